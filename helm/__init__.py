@@ -1,0 +1,1 @@
+"""Helm: an always-on personal agent."""

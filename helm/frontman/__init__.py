@@ -1,0 +1,1 @@
+"""A chat turn: record, route, ground, reply."""

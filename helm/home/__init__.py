@@ -1,0 +1,1 @@
+"""One operator's folder: its paths, settings, tokens and processes."""

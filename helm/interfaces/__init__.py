@@ -1,0 +1,1 @@
+"""Thin ways in. Each calls the same functions."""

@@ -1,0 +1,1 @@
+"""The HTTP API that the frontman process serves on loopback."""

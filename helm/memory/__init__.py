@@ -1,0 +1,1 @@
+"""What Helm knows, and recall over it."""

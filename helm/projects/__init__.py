@@ -1,0 +1,1 @@
+"""What a project is called and what a request may see."""

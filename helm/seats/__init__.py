@@ -1,0 +1,1 @@
+"""The models: fetching, converting and running them."""
