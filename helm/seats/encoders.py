@@ -1,0 +1,81 @@
+"""The embedder and the reranker, served by ONNX Runtime. Both are safe to share between threads.
+
+Each text is a run of its own, and threads take texts side by side. Int8 activations are scaled over a whole run, so
+in a batch a text's result would depend on its neighbours. This way it does not, it is nearly as fast, and memory is
+that of one text a thread.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from helm.errors import HelmError
+from helm.seats.encoder_files import GRAPH, RERANKER, TOKENIZER, fetch_encoder
+
+MAX_TOKENS = 256
+_MAX_CHARACTERS = MAX_TOKENS * 32  # the tokenizer reads a whole text before it truncates
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, and the tokenizer refuses it
+
+
+class Embedder:
+    def __init__(self, name: str, threads: int = 2) -> None:
+        self.name = name
+        self._graph = _Graph(fetch_encoder(name, "embedder"))
+        self._threads = threads
+        self.dimensions = len(self._vector(""))
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One row of unit length for each text, in order, from its first 256 tokens."""
+        return _each(self._vector, texts, self._threads).reshape(len(texts), self.dimensions)
+
+    def _vector(self, text: str) -> NDArray[np.float32]:
+        output = self._graph.run(text)
+        vector: NDArray[np.float32] = output.mean(axis=0) if output.ndim == 2 else output  # an exported graph pools
+        vector /= np.linalg.norm(vector) or 1
+        return vector
+
+
+class Reranker:
+    def __init__(self, threads: int = 2) -> None:
+        self._graph = _Graph(fetch_encoder(RERANKER, "reranker"))
+        self._threads = threads
+
+    def score(self, query: str, passages: Sequence[str]) -> NDArray[np.float32]:
+        """How well each passage answers the query, as a raw logit: about -11 for not at all, up to about 11."""
+        return _each(lambda passage: self._graph.run(query, passage), passages, self._threads).reshape(len(passages))
+
+
+class _Graph:
+    def __init__(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # so it has no threads of its own to spin on llama.cpp's cores
+        options.log_severity_level = 3
+        try:
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        except Exception as error:  # neither library's errors have a narrower base
+            raise HelmError(f"The model in {folder} is damaged; delete it and run `helm models fetch`.") from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+
+    def run(self, *texts: str) -> NDArray[np.float32]:
+        """The output for one text, or for one pair."""
+        tokens = self._tokenizer.encode(*(_SURROGATE.sub("\ufffd", text[:_MAX_CHARACTERS]) for text in texts))
+        rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
+        feed = {name: np.array([rows[name]], np.int64) for name in self._inputs}
+        output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
+        return output
+
+
+def _each(run: Callable[[str], NDArray[np.float32]], texts: Sequence[str], threads: int) -> NDArray[np.float32]:
+    if min(threads, len(texts)) <= 1:
+        return np.array([run(text) for text in texts], np.float32)
+    with ThreadPoolExecutor(threads) as pool:
+        return np.array(list(pool.map(run, texts)), np.float32)

@@ -1,0 +1,66 @@
+"""Export a sentence-transformers model to int8 ONNX. Runs as a child process, because it imports torch.
+
+Usage: python -m helm.seats.export_onnx embedder|reranker SOURCE_FOLDER TARGET_FOLDER
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from sentence_transformers import SentenceTransformer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from helm.seats.encoder_files import GRAPH, TOKENIZER
+
+_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+
+
+class _OneOutput(torch.nn.Module):
+    """A model with tensors for arguments and one tensor for a result, as an ONNX graph has."""
+
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, *tensors: torch.Tensor) -> Any:
+        features = dict(zip(_INPUTS, tensors, strict=False))
+        if isinstance(self.model, SentenceTransformer):
+            return self.model(features)["sentence_embedding"]
+        return self.model(**features).logits
+
+
+def export(kind: str, source: str, target: Path) -> None:
+    # Eager attention traces to plain matrix products, without the guards that slow the fused kind's graph.
+    options = {"attn_implementation": "eager", "dtype": torch.float32}
+    model: torch.nn.Module
+    if kind == "embedder":
+        model = SentenceTransformer(source, device="cpu", model_kwargs=options)
+        tokenizer = model.tokenizer
+    else:
+        model = AutoModelForSequenceClassification.from_pretrained(source, **options)
+        tokenizer = AutoTokenizer.from_pretrained(source)
+    # Unequal lengths, or the trace would leave the attention mask out.
+    example = tokenizer(["A short one.", "And one that is longer than the first."], padding=True, return_tensors="pt")
+    inputs = [name for name in _INPUTS if name in example]
+    with tempfile.TemporaryDirectory(dir=target) as scratch, torch.no_grad():
+        exact = Path(scratch) / GRAPH
+        torch.onnx.export(
+            _OneOutput(model).eval(),
+            tuple(example[name] for name in inputs),
+            exact,
+            input_names=inputs,
+            output_names=["output"],
+            dynamic_axes={name: {0: "texts", 1: "tokens"} for name in inputs} | {"output": {0: "texts"}},
+            opset_version=17,
+            dynamo=False,
+        )
+        # Seven-bit weights cannot overflow the 16-bit sums of x86 processors that lack VNNI.
+        quantize_dynamic(exact, target / GRAPH, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+    tokenizer.backend_tokenizer.save(str(target / TOKENIZER))
+
+
+if __name__ == "__main__":
+    export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
