@@ -1,0 +1,95 @@
+"""A project is a stable id. Its names and working folders point at it."""
+
+import unicodedata
+from pathlib import Path, PureWindowsPath
+
+from helm.errors import BadInput, NotAllowed
+from helm.home.tokens import Caller
+from helm.store.events import Authority, Event, Payload, new_id
+from helm.store.ledger import Reader, Transaction
+from helm.store.masking import mask
+from helm.store.schema import Feature
+
+LONGEST_NAME = 200
+
+
+class ProjectNamed(Payload, frozen=True):
+    TYPE = "project.named"
+    name: str
+
+
+class FolderBound(Payload, frozen=True):
+    TYPE = "project.folder"
+    folder: str
+
+
+def find_project(store: Reader, name: str) -> str | None:
+    project: str | None = store.value("SELECT project FROM project_names WHERE folded = ?", _fold(name))
+    return project
+
+
+def project_names(store: Reader) -> dict[str, str]:
+    """Each project's id, and its latest name."""
+    return dict(store.rows("SELECT project, name FROM project_names ORDER BY seq"))
+
+
+def require_project(store: Reader, name: str | None) -> str | None:
+    """The id behind a name that must exist; None stays None, which means every project."""
+    if name is None:
+        return None
+    if project := find_project(store, name):
+        return project
+    raise BadInput(f"There is no project named {name!r}; `helm projects` lists them.")
+
+
+def ensure_project(tx: Transaction, name: str, authority: Authority = Authority.OPERATOR) -> str:
+    if not name.strip() or len(name) > LONGEST_NAME:
+        raise BadInput(f"A project's name must have between 1 and {LONGEST_NAME} characters.")
+    if project := find_project(tx, name):
+        return project
+    project = new_id()
+    tx.append(ProjectNamed(name.strip()), authority, project=project)
+    return project
+
+
+def project_of_folder(tx: Transaction, folder: str) -> str:
+    """Named after the folder. Two folders of one name stay two projects, told apart by their parents."""
+    parts = PureWindowsPath(folder).parts  # splits at either kind of slash
+    folder, _ = mask(folder.rstrip("/\\") or folder)
+    if bound := tx.value("SELECT project FROM project_folders WHERE folder = ?", folder):
+        return str(bound)
+    names = ["/".join(parts[-depth:])[-LONGEST_NAME:].strip("\\") for depth in range(1, len(parts) + 1)]
+    taken = "SELECT 1 FROM project_names JOIN project_folders USING (project) WHERE folded = ?"
+    name = next((name for name in names if name.strip() and not tx.rows(taken, _fold(name))), new_id())
+    project = ensure_project(tx, name, Authority.INFERRED)
+    tx.append(FolderBound(folder), Authority.INFERRED, project=project)
+    return project
+
+
+def scope_for(store: Reader, caller: Caller, name: str | None) -> str | None:
+    """The project that a request may read. A scoped caller learns nothing of others, not even that they exist."""
+    if caller.project is None:
+        return require_project(store, name)
+    if name is not None and find_project(store, name) != caller.project:
+        raise NotAllowed("This token is limited to another project.")
+    return caller.project
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", mask(name.strip())[0]).casefold()
+
+
+def _named(tx: Transaction, event: Event[ProjectNamed]) -> None:
+    name = event.payload.name
+    tx.execute("INSERT INTO project_names VALUES (?, ?, ?, ?)", event.seq, event.project, name, _fold(name))
+
+
+def _bound(tx: Transaction, event: Event[FolderBound]) -> None:
+    tx.execute("INSERT INTO project_folders VALUES (?, ?, ?)", event.seq, event.project, event.payload.folder)
+
+
+PROJECTS = Feature(
+    migrations=Path(__file__).with_name("migrations"),
+    tables=("project_names", "project_folders"),
+    projectors={ProjectNamed: _named, FolderBound: _bound},
+)

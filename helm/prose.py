@@ -1,0 +1,17 @@
+"""Small turns of phrase that every part of Helm shares."""
+
+from datetime import datetime
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def one_line(text: str, width: int = 160) -> str:
+    line = " ".join(text[: 8 * width].split())
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def day(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local.day} {local:%b %Y}"

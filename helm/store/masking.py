@@ -1,0 +1,64 @@
+"""Credentials are replaced by a marker before anything stores, embeds or logs them."""
+
+import re
+
+import msgspec
+
+from helm.store.events import P
+
+MASK = "[masked credential]"
+
+_KEYS = r"""
+    sk-(?:ant-|proj-|or-v1-|svcacct-|admin-)[\w-]{20,} | c?sk-(?=[\w-]{0,40}[0-9A-Z])[A-Za-z0-9_]{20,}[\w-]*
+  | [sr]k_(?:live|test)_\w{16,} | whsec_[\w+/=]{24,} | gsk_\w{20,} | xai-\w{32,} | pplx-\w{32,} | r8_\w{30,}
+  | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w.-]{20,} | hf_[A-Za-z0-9]{30,} | npm_[A-Za-z0-9]{30,}
+  | pypi-AgE[\w-]{40,} | do[opr]_v1_[0-9a-f]{40,} | shp(?:at|ss|ca)_[0-9a-f]{32} | lin_api_\w{30,} | ntn_\w{40,}
+  | (?:AKIA|ASIA)[0-9A-Z]{16}\b | AIza[\w-]{30,} | ya29\.[\w.-]{30,} | GOCSPX-[\w-]{20,}
+  | xox[abeprs]-[\w-]{16,} | xapp-\d-[\w-]{16,} | SG\.[\w-]{16,64}\.[\w-]{16,} | helm_[\w-]{43}(?![\w-])
+  | eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,} | AGE-SECRET-KEY-1[0-9A-Z]{50,}
+"""
+# Where an escaped line break comes first, as in JSON, the key does not start at a word boundary.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|secret|access|private|account)[_ -]?key)"
+# A value is taken for a credential when it mixes letters with digits or signs, and is not code or a placeholder.
+_VALUE = r"""(?![$<{\[(*%&/.~=])(?=[^\s"'`,;]{0,200}[0-9!@#$%^&*+])(?![\w.]{1,80}[(\[])[^\s"'`,;\\]{5,}[^\s"'`,;\\.)]"""
+
+# Each pattern has cues, one of which is in every text that it matches. Looking for those first is far quicker.
+_PATTERNS = [
+    (("private key",), r"(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:[\w\s+/=:,\\.]|-(?!----))*"
+     r"(?:-----END [A-Z ]{0,40}-----)?)"),
+    (("_", "-", "akia", "asia", "aiza", "eyj", "sg.", "ya29."), rf"(?x)(?=[scrwgxphndlAyGSe]){_START}(?P<secret>{_KEYS})"),
+    ((":aa",), r"(?<![0-9])(?P<secret>\d{8,10}:AA[\w-]{30,})"),
+    (("://",), r"://[^\s/:@]{0,100}:(?![$<{*])(?P<secret>[^\s/]{1,200})@[\w\[]"),
+    (("/services/", "/webhooks/"), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"),
+    (("bearer ",), r"(?i:bearer) (?=[\w.~+/-]{0,60}\d)(?P<secret>[\w.~+/=-]{16,})"),
+    (("basic ",), r"(?i:authorization\W{1,4}basic) (?P<secret>[A-Za-z0-9+/=]{8,})"),
+    (("pass", "secret", "token", "key"), rf"""(?i){_NAME}\\?["']?[ \t]?[:=][ \t]?\\?["'`]?(?P<secret>{_VALUE})"""),
+    (("pass", "secret", "token", "key"), rf"""(?i)\b{_NAME}(?: (?:for|to|on) [\w .'@-]{{1,40}}?)? is:? (?:now )?["'`]?(?P<secret>{_VALUE})"""),
+    (("pass", "secret", "token", "key"), r"""[A-Z_](?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)=["']?(?![$<{\[])(?P<secret>[^\s"'\\]{6,})"""),
+    (("pass",), r"""(?i)pass(?:word|phrase)["']?(?: ?[:=] ?| is )["'](?![$<{\[])(?P<secret>[^"'\n]{4,100})["']"""),
+]  # fmt: skip
+
+
+def mask(text: str) -> tuple[str, int]:
+    """The text without its credentials, and how many there were."""
+    lowered, before = text.lower(), text.count(MASK)
+    for cues, pattern in _PATTERNS:
+        if any(cue in lowered for cue in cues):
+            text = re.sub(pattern, _replace, text)
+    return text, max(0, text.count(MASK) - before)
+
+
+def _replace(match: re.Match[str]) -> str:
+    start, end = (position - match.start() for position in match.span("secret"))
+    return match[0][:start] + MASK + match[0][end:]
+
+
+def mask_payload(payload: P) -> tuple[P, int]:
+    changes, total = {}, 0
+    for name in payload.__struct_fields__:
+        if isinstance(value := getattr(payload, name), str):
+            masked, count = mask(value)
+            if masked != value:
+                changes[name], total = masked, total + count
+    return (msgspec.structs.replace(payload, **changes) if changes else payload), total

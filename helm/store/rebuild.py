@@ -1,0 +1,29 @@
+"""Regenerating every projection from the ledger."""
+
+import msgspec
+
+from helm.store.events import ENVELOPE, Envelope, Erased
+from helm.store.ledger import Store, Transaction
+
+PAGE = 2000
+
+
+def rebuild(store: Store) -> int:
+    """One transaction, so readers see the old projections until the new ones are whole. Returns the event count."""
+    with store.write() as tx:
+        replay(tx)
+    return tx.tip.seq
+
+
+def replay(tx: Transaction) -> None:
+    for table in ("parentage", "erasures", *reversed(tx.schema.tables)):
+        tx.execute(f"DELETE FROM {table}")
+    payloads = {Erased.TYPE: Erased, **tx.schema.payloads}
+    sql = f"SELECT {ENVELOPE}, body FROM events LEFT JOIN payloads USING (seq) WHERE seq > ? AND seq <= ? ORDER BY seq"
+    for start in range(0, tx.tip.seq, PAGE):
+        for *columns, body in tx.rows(sql, start, start + PAGE):
+            envelope = Envelope(*columns)
+            if body is not None and envelope.type in payloads:
+                tx.project(envelope.holding(msgspec.json.decode(body, type=payloads[envelope.type])))
+            else:
+                tx.note_parents(envelope.seq, envelope.parents.split())
