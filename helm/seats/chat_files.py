@@ -1,5 +1,6 @@
 """The short list of chat models, and getting one into the cache as a GGUF file."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -46,4 +47,6 @@ def fetch_chat_model(model: ChatModel) -> None:
             hub.download(model.repository, _SAFETENSORS, downloads)
             convert_in_child(model.name, "convert_gguf", downloads, draft / model.path.name, model.quantisation)
 
+    with suppress(OSError):  # an empty folder, left by deleting the file to save space, would pass for the model
+        model.path.parent.rmdir()
     make_once(model.repository, make)

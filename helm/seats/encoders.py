@@ -65,13 +65,17 @@ class _Graph:
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
-    def run(self, *texts: str) -> NDArray[np.float32]:
+    def run(self, text: str, pair: str | None = None) -> NDArray[np.float32]:
         """The output for one text, or for one pair."""
-        tokens = self._tokenizer.encode(*(_SURROGATE.sub("\ufffd", text[:_MAX_CHARACTERS]) for text in texts))
+        tokens = self._tokenizer.encode(_readable(text), None if pair is None else _readable(pair))
         rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         feed = {name: np.array([rows[name]], np.int64) for name in self._inputs}
         output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
         return output
+
+
+def _readable(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text[:_MAX_CHARACTERS])
 
 
 def _each(run: Callable[[str], NDArray[np.float32]], texts: Sequence[str], threads: int) -> NDArray[np.float32]:

@@ -34,7 +34,7 @@ class _OneOutput(torch.nn.Module):
 
 def export(kind: str, source: str, target: Path) -> None:
     # Eager attention traces to plain matrix products, without the guards that slow the fused kind's graph.
-    options = {"attn_implementation": "eager", "dtype": torch.float32}
+    options: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32}
     model: torch.nn.Module
     if kind == "embedder":
         model = SentenceTransformer(source, device="cpu", model_kwargs=options)

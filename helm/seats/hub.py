@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,6 @@ import httpx2
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, list_repo_files
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import logging
 
 from helm.errors import HelmError
 
@@ -54,7 +54,7 @@ def _download_file(repository: str, name: str, target: Path) -> None:
 @contextmanager
 def _reaching(repository: str) -> Iterator[None]:
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    logging.set_verbosity(logging.ERROR)  # its warnings about retries would bury our one sentence
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # its retry warnings would bury our one sentence
     host = httpx2.URL(constants.ENDPOINT).host
     try:
         yield

@@ -9,6 +9,7 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from pathlib import Path
 
@@ -20,6 +21,8 @@ _BATCH = 512
 _LOG_ERROR = 4  # GGML_LOG_LEVEL_ERROR
 _SPECIAL = native.LLAMA_TOKEN_ATTR_CONTROL | native.LLAMA_TOKEN_ATTR_USER_DEFINED | native.LLAMA_TOKEN_ATTR_UNKNOWN
 
+# OpenMP keeps a team of threads for each thread that calls it, and with a second team generation runs at half speed.
+_one_thread = ThreadPoolExecutor(1, "llama")
 _errors: deque[str] = deque(maxlen=16)
 
 
@@ -52,7 +55,7 @@ class Llama:
         _start()
         loading = native.llama_model_default_params()
         loading.n_gpu_layers = -1  # all of them, if there is a GPU
-        model = native.llama_model_load_from_file(os.fsencode(path), loading)
+        model = _one_thread.submit(native.llama_model_load_from_file, os.fsencode(path), loading).result()
         if not model:
             raise HelmError(f"The chat model {path} cannot be loaded ({_reason()}).")
         weakref.finalize(self, native.llama_model_free, model)
@@ -103,7 +106,9 @@ class Llama:
             batch = tokens[start : start + _BATCH]
             array = (native.llama_token * len(batch))(*batch)
             _errors.clear()
-            if native.llama_decode(self._state, native.llama_batch_get_one(array, len(batch))):
+            if _one_thread.submit(
+                native.llama_decode, self._state, native.llama_batch_get_one(array, len(batch))
+            ).result():
                 raise HelmError(f"The chat model failed ({_reason()}).")
             self._cached += batch
 
@@ -132,7 +137,7 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
 
 def _sampler(vocabulary_size: int) -> "native.llama_sampler_p":  # a name that only type checkers have
     """A small model rambles when it is warm and loops when it is cold, so: cool, with a mild penalty on repeats."""
-    chain = native.llama_sampler_chain_init(native.llama_sampler_chain_default_params())
+    chain: native.llama_sampler_p = native.llama_sampler_chain_init(native.llama_sampler_chain_default_params())
     for stage in (
         native.llama_sampler_init_top_k(40),  # first, so that the rest see 40 tokens and not the whole vocabulary
         native.llama_sampler_init_penalties(vocabulary_size, 64, 1.1, 0.0, 0.0),
