@@ -1,6 +1,7 @@
 """The event: an envelope that stays for ever, and a payload that can be erased."""
 
 import hashlib
+import json
 import os
 from datetime import datetime
 from enum import StrEnum
@@ -37,10 +38,11 @@ class Erased(Payload, frozen=True):
     events: tuple[str, ...]
 
 
-P = TypeVar("P", bound=Payload, covariant=True)
+P = TypeVar("P", bound=Payload)
+P_co = TypeVar("P_co", bound=Payload, covariant=True)
 
 
-class Event(Struct, Generic[P], frozen=True):
+class Event(Struct, Generic[P_co], frozen=True):
     seq: int
     id: str
     type: str
@@ -49,7 +51,7 @@ class Event(Struct, Generic[P], frozen=True):
     conversation: str | None
     authority: Authority
     parents: tuple[str, ...]
-    payload: P
+    payload: P_co
 
 
 class Envelope(NamedTuple):
@@ -74,7 +76,9 @@ class Envelope(NamedTuple):
     def holding(self, payload: P) -> Event[P]:
         said_at, parents = datetime.fromisoformat(self.said_at), tuple(self.parents.split())
         authority = Authority(self.authority)
-        return Event(self.seq, self.id, self.type, said_at, self.project, self.conversation, authority, parents, payload)
+        return Event(
+            self.seq, self.id, self.type, said_at, self.project, self.conversation, authority, parents, payload
+        )
 
 
 ENVELOPE = ", ".join(f"events.{column}" for column in Envelope._fields)
@@ -86,7 +90,7 @@ def new_id() -> str:
 
 def key_of(*parts: object) -> bytes:
     """A source key: the same parts give the same key, and the key does not hold them."""
-    return hashlib.sha256(msgspec.json.encode(parts)).digest()[:16]
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).digest()[:16]
 
 
 def id_of(*parts: object) -> str:

@@ -63,9 +63,10 @@ class Reader:
             raise BadInput(f"More than one {noun} has an id that begins {beginning!r}; give more of it.")
         return str(ids[0])
 
-    def knows(self, key: bytes) -> bool:
-        sql = "SELECT 1 FROM events WHERE source_key = ?1 UNION ALL SELECT 1 FROM spent_keys WHERE key = ?1 LIMIT 1"
-        return bool(self.rows(sql, key))
+    def event_under(self, *keys: bytes) -> str | None:
+        """The id of the event, erased or not, that was stored under any of these keys."""
+        sql = "SELECT id FROM events WHERE source_key = ?1 UNION ALL SELECT event FROM spent_keys WHERE key = ?1"
+        return next((str(event) for key in keys for event in self.column(sql, key)), None)
 
     def cursor(self, name: str) -> int:
         return int(self.value("SELECT position FROM cursors WHERE name = ?", name) or 0)
@@ -98,7 +99,8 @@ class Transaction(Reader):
         self.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", name, position)
 
     def spend_key(self, key: bytes, event: str) -> None:
-        self.execute("INSERT OR IGNORE INTO spent_keys VALUES (?, ?)", key, event)
+        sql = "INSERT OR IGNORE INTO spent_keys SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM events WHERE source_key = ?1)"
+        self.execute(sql, key, event)
 
     def append(
         self,
@@ -111,7 +113,7 @@ class Transaction(Reader):
         key: bytes | None = None,
         parents: Sequence[str] = (),
     ) -> Event[P]:
-        """Record an event, with its credentials masked. A caller that gives a `key` first asks `knows`."""
+        """Record an event, with its credentials masked. A caller that gives a `key` first asks `event_under`."""
         payload, masked = mask_payload(payload)
         self.masked += masked
         body, salt, now, event_id = msgspec.json.encode(payload), os.urandom(16), datetime.now(UTC), new_id()

@@ -1,0 +1,88 @@
+"""The sweeper process. One thread reads files into the ledger and another indexes it, so neither delays the other."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from helm.daemons.lifecycle import run_role
+from helm.errors import HelmError
+from helm.home.paths import Home
+from helm.home.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from helm.store.ledger import Store
+
+POLL = 0.1  # seconds between looks at `PRAGMA data_version`
+RESCAN, BLIND_RESCAN = 45, 5  # seconds between scans that no event asked for
+RETRY = 5
+
+log = logging.getLogger(__name__)
+
+
+def work(home: Home, stopping: threading.Event) -> None:
+    from helm.wiring import open_store
+
+    store, settings = open_store(home), load_settings(home)
+    failures: list[Exception] = []
+
+    def keep_at(duty: Callable[["Store", Settings, threading.Event], None]) -> None:
+        while not stopping.is_set():
+            try:
+                duty(store, settings, stopping)
+            except HelmError:  # a full disk, an alarm, a missing model: the watermarks hold until it is put right
+                log.exception("%s is held up", duty.__name__)
+                stopping.wait(RETRY)
+            except Exception as error:  # noqa: BLE001  # raised again below, in the main thread
+                failures.append(error)
+                stopping.set()
+
+    # Daemon threads: a transaction that is cut off rolls back, so stopping need not wait for a long file.
+    for duty in (sweep, index):
+        threading.Thread(target=keep_at, args=[duty], name=duty.__name__, daemon=True).start()
+    stopping.wait()
+    if failures:
+        raise failures[0]
+
+
+def sweep(store: "Store", settings: Settings, stopping: threading.Event) -> None:
+    from helm.sweep.draining import sweep_watched
+    from helm.sweep.sources import watches
+    from helm.sweep.waking import Waker
+
+    waker, version, watched, scanned = Waker(), None, None, float("-inf")
+    try:
+        while not stopping.is_set():
+            due = time.monotonic() - scanned > (BLIND_RESCAN if waker.blind else RESCAN)
+            if version != (version := store.db.pragma("data_version")) and watched != (watched := watches(store)):
+                due = True
+            if due:
+                waker.follow(watch.path for watch in watches(store))
+                scanned = time.monotonic()
+            if due or waker.woken.is_set():
+                waker.woken.clear()
+                began = time.thread_time()
+                tally = sweep_watched(store, settings, retry=due)
+                if tally.skipped or tally.masked:
+                    log.info("%d not read, %d credentials masked; see `helm sources`", tally.skipped, tally.masked)
+                stopping.wait(min(1, 2 * (time.thread_time() - began)))  # a busy file must not mean endless scans
+            waker.woken.wait(POLL)
+    finally:
+        waker.close()
+
+
+def index(store: "Store", settings: Settings, stopping: threading.Event) -> None:
+    from helm.sweep.draining import Indexer
+
+    indexer, version = Indexer(store, settings), None
+    while not stopping.is_set():
+        if version != (version := store.db.pragma("data_version")):
+            while indexer.step() and not stopping.is_set():
+                pass
+        else:
+            stopping.wait(POLL)
+
+
+if __name__ == "__main__":
+    run_role("sweeper", work, background=True)

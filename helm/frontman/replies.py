@@ -1,0 +1,38 @@
+"""What a turn is asked, and what it gives back."""
+
+import re
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from helm.memory.hits import Hit
+from helm.store.events import Authority, id_of, new_id
+
+Route = Literal["answer", "abstain", "act", "chat", "handoff"]
+
+
+class Request(Struct, frozen=True):
+    text: str
+    conversation: str
+    authority: Authority = Authority.OPERATOR
+    project: str | None = None  # an id
+    at: datetime | None = None
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    conversation: str
+    route: Route
+    evidence: tuple[Hit, ...] = ()
+    decided: bool | None = None
+    action: str | None = None
+    due: datetime | None = None
+    deliveries: tuple[str, ...] = ()
+
+
+def conversation_id(given: str | None) -> str:
+    """Any name will do for a conversation, but only its digest goes into an envelope, which cannot be erased."""
+    if not given:
+        return new_id()
+    return given if re.fullmatch("[0-9a-f]{24}", given) else id_of("chat", given)

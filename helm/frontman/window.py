@@ -1,0 +1,72 @@
+"""The prompt for a conversation: the seed, then a bounded window that only grows until it is cut back.
+
+Nothing that varies, such as the clock or a recall, goes before the end. So each prompt extends the last, and the
+model reads only the new words.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from helm.errors import HelmError
+from helm.home.paths import Home
+from helm.memory.words import Message
+from helm.seats.local import Turn
+from helm.store.events import Event
+from helm.store.ledger import Reader
+
+WIDEST = 400  # tokens beyond the seed; each one slows every word of the reply
+CUT_TO = 150
+LONGEST_MESSAGE = 1200  # characters of one message that the model sees
+LONGEST_SEED = 6000
+MOST_REMEMBERED = 256  # conversations
+
+
+class Prompt(NamedTuple):
+    turns: list[Turn]
+    events: list[str]  # what a reply to it derives from
+
+
+def read_seed(home: Home, address: str) -> str:
+    try:
+        seed = home.seed.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise HelmError(f"{home.seed} is not UTF-8; save it as UTF-8.") from error
+    if len(seed) > LONGEST_SEED:
+        raise HelmError(f"{home.seed} is longer than {LONGEST_SEED:,} characters; shorten it.")
+    return seed.replace("{address}", address or '"you"')
+
+
+class Windows:
+    def __init__(self, store: Reader, seed: str, count_tokens: Callable[[Sequence[Turn]], int]) -> None:
+        self.seed = Turn("system", seed)
+        self._store = store
+        self._count = count_tokens
+        self._starts: dict[str, int] = {}
+
+    def prompt(self, conversation: str, project: str | None, before: int) -> Prompt:
+        """The conversation up to an event, leaving out whatever was said outside the request's scope."""
+        clause = (
+            "WHERE conversation = ?1 AND seq >= ?2 AND seq < ?3 AND type = 'message' AND (?4 IS NULL OR project = ?4)"
+        )
+        start = self._starts.pop(conversation, None)
+        found = self._store.events(
+            Message, f"{clause} ORDER BY seq DESC LIMIT 64", conversation, start or 0, before, project
+        )
+        messages = found[::-1]
+        if start is None or self._size(messages) > WIDEST:
+            while len(messages) > 2 and (self._size(messages) > CUT_TO or messages[0].payload.route):
+                messages = messages[1:]
+        self._starts[conversation] = messages[0].seq if messages else 0
+        if len(self._starts) > MOST_REMEMBERED:
+            del self._starts[next(iter(self._starts))]
+        return Prompt([self.seed, *map(turn_of, messages)], [message.id for message in messages])
+
+    def _size(self, messages: Sequence[Event[Message]]) -> int:
+        ask = Turn("user", "")
+        return self._count([self.seed, *map(turn_of, messages), ask]) - self._count([self.seed, ask])
+
+
+def turn_of(message: Event[Message]) -> Turn:
+    text, half = message.payload.text, LONGEST_MESSAGE // 2
+    shown = text if len(text) <= LONGEST_MESSAGE else f"{text[:half]} […] {text[-half:]}"
+    return Turn("assistant" if message.payload.route else "user", shown)

@@ -1,0 +1,89 @@
+"""The routes. Each works out what its caller may do, then calls what the command line calls."""
+
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from fastapi import Depends, FastAPI, Response
+from fastapi import Request as HttpRequest
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from helm.errors import BadInput, HelmError, NotAllowed
+from helm.frontman.replies import Request, conversation_id
+from helm.frontman.turn import Frontman
+from helm.home.tokens import Caller
+from helm.interfaces.api.guard import Guard
+from helm.interfaces.api.streaming import turn_events
+from helm.interfaces.status import ModelState, status
+from helm.memory.hits import Query
+from helm.memory.words import checked, well_formed
+from helm.projects.identity import ensure_project, find_project, scope_for
+from helm.store.events import Authority
+
+
+class ChatBody(BaseModel):
+    text: str
+    conversation: Annotated[str, Field(max_length=200)] | None = None
+    project: Annotated[str, Field(max_length=200)] | None = None
+    at: datetime | None = None
+    stream: bool = False
+
+
+async def _caller(request: HttpRequest) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+From = Annotated[Caller, Depends(_caller)]
+
+
+def create_app(frontman: Frontman, port: int) -> FastAPI:
+    app, store = FastAPI(title="Helm", docs_url=None, redoc_url=None), frontman.store
+    app.add_middleware(Guard, home=store.home, port=port)
+
+    @app.post("/api/chat")
+    def chat(body: ChatBody, caller: From) -> Response:
+        text, authority = checked(body.text), Authority(caller.authority)
+        if body.at and not 1900 <= body.at.year <= 3000:
+            raise BadInput("`at` must be a time between the years 1900 and 3000.")
+        at = body.at.astimezone() if body.at and not body.at.tzinfo else body.at
+        if body.project is not None and caller.project is None and not find_project(store, body.project):
+            with store.write() as tx:
+                ensure_project(tx, body.project, authority)
+        request = Request(
+            text, conversation_id(body.conversation), authority, scope_for(store, caller, body.project), at
+        )
+        if body.stream:
+            return StreamingResponse(turn_events(frontman, request), media_type="text/event-stream")
+        return _json(frontman.turn(request))
+
+    @app.get("/api/recall")
+    def recall(caller: From, q: str, k: int = 10, project: str | None = None) -> Response:
+        return _json(frontman.recall.search(Query(q, k, scope_for(store, caller, project or None))))
+
+    @app.get("/api/status")
+    def health(caller: From) -> Response:
+        if caller.project is not None:
+            raise NotAllowed("This token is limited to one project, and the status covers all of them.")
+        voice = frontman.voice
+        return _json(status(store, ModelState(voice.state, voice.detail, voice.empty_turns)))
+
+    @app.exception_handler(HelmError)
+    async def refused(request: HttpRequest, error: HelmError) -> Response:
+        return _json(
+            {"detail": str(error)},
+            400 if isinstance(error, BadInput) else 403 if isinstance(error, NotAllowed) else 503,
+        )
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: HttpRequest, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return _json({"detail": well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}.")}, 422)
+
+    return app
+
+
+def _json(value: object, status_code: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status_code, {"Cache-Control": "no-store"}, "application/json")

@@ -1,0 +1,109 @@
+"""The terminal chat, and `helm ask`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from helm.errors import HelmError
+from helm.home.paths import Home, find_home
+from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, printable, say
+from helm.interfaces.cli.running import start
+from helm.store.events import SHORT_ID
+
+if TYPE_CHECKING:
+    from helm.frontman.replies import Reply
+
+HISTORY = 200  # earlier lines that the up arrow reaches
+
+app = typer.Typer()
+
+InConversation = Annotated[str | None, typer.Option("--conversation", help="Carry on this conversation.", metavar="ID")]
+
+
+@app.command()
+def ask(
+    text: list[str], conversation: InConversation = None, project: InProject = None, as_json: AsJson = False
+) -> None:
+    """Say one thing to Helm. Starts it if it is down."""
+    from helm.interfaces.cli import client
+    from helm.memory.words import checked
+
+    home, fields = find_home(), {"text": checked(" ".join(text)), "conversation": conversation, "project": project}
+    _ensure_up(home)
+    emit_json(client.chat(home, lambda piece: None, **fields)) if as_json else _streamed(home, **fields)
+
+
+@app.command()
+def chat(conversation: InConversation = None, project: InProject = None) -> None:
+    """Open the chat. This is what `helm` alone does."""
+    from helm.frontman.replies import conversation_id
+
+    home, conversation = find_home(), conversation_id(conversation)
+    if not sys.stdin.isatty():
+        for line in filter(str.strip, sys.stdin):
+            _ensure_up(home)
+            _streamed(home, text=line.strip(), conversation=conversation, project=project)
+        return
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.history import InMemoryHistory
+
+    _ask_address(home)
+    start(home)
+    session: PromptSession[str] = PromptSession(history=InMemoryHistory(_earlier_lines()))
+    dim("Helm is listening. Ctrl-C stops a reply, and Ctrl-D leaves; Helm keeps running.")
+    while True:
+        try:
+            text = session.prompt([("bold", "> ")])
+            if text.strip() in ("/quit", "/exit"):
+                return
+            if text.strip():
+                _ensure_up(home)
+                _streamed(home, text=text, conversation=conversation, project=project)
+                say()
+        except KeyboardInterrupt:
+            say()
+        except EOFError:
+            return
+        except HelmError as error:
+            note(str(error))
+
+
+def _streamed(home: Home, **fields: object) -> "Reply":
+    from helm.interfaces.cli import client
+
+    reply = client.chat(home, lambda piece: print(printable(piece), end="", flush=True), **fields)
+    say()
+    for hit in reply.evidence:
+        dim(f"  {hit.where}, {hit.when}, id {hit.id[:SHORT_ID]}")
+    return reply
+
+
+def _ensure_up(home: Home) -> None:
+    from helm.home.address import published
+
+    if published(home) is None:
+        start(home)
+
+
+def _ask_address(home: Home) -> None:
+    from helm.home.settings import load_settings, save_setting
+    from helm.home.supervisor import stop
+
+    operator = load_settings(home).operator
+    if operator.address is None:
+        answer = typer.prompt('How shall I address you? ("none" for no address)', default=operator.addressed_as).strip()
+        address = "" if answer.lower() == "none" else answer
+        save_setting(home, "operator", "address", address)
+        if address != operator.addressed_as:
+            stop(home)  # the seed is read at each wake
+
+
+def _earlier_lines() -> list[str]:
+    """From the ledger and not a history file, so that they are masked and can be forgotten."""
+    from helm.interfaces.cli.opening import the_store
+    from helm.memory.words import Message
+
+    recent = "seq > (SELECT max(seq) FROM events) - 50000"
+    typed = f"WHERE {recent} AND authority = 'operator' AND body ->> '$.source.via' = 'chat' ORDER BY seq DESC LIMIT ?"
+    return [event.payload.text for event in reversed(the_store().events(Message, typed, HISTORY))]

@@ -1,0 +1,102 @@
+"""log, verify and rebuild."""
+
+import sys
+from typing import Annotated
+
+import msgspec
+import typer
+
+from helm.errors import HelmError
+from helm.interfaces.cli.opening import the_store
+from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
+from helm.prose import counted, one_line
+from helm.store.events import SHORT_ID
+
+app = typer.Typer()
+
+
+@app.command()
+def log(
+    project: InProject = None,
+    conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this conversation.")] = None,
+    last: Annotated[int | None, typer.Option("-n", min=1, help="Only the last N events.", metavar="N")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the ledger, oldest first."""
+    from helm.frontman.replies import conversation_id
+    from helm.projects.identity import require_project
+    from helm.store.log import read_log
+
+    store = the_store()
+    lines = read_log(store, require_project(store, project), conversation and conversation_id(conversation), last)
+    if as_json:
+        write = sys.stdout.buffer.write
+        write(b"[")
+        for n, line in enumerate(lines):
+            write(b"," * bool(n) + msgspec.json.encode(line))
+        write(b"]\n")
+        return
+    for line in lines:
+        text = "(erased)" if line.erased else line.text or ", ".join(f"{k}: {v}" for k, v in line.details.items())
+        say(
+            f"{line.id[:SHORT_ID]}  {line.at.astimezone():%Y-%m-%d %H:%M}  {line.type:<11} {line.authority:<9} {one_line(text)}"
+        )
+
+
+@app.command()
+def show(event_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
+    """Print one event in full."""
+    from helm.store.log import log_lines
+
+    store = the_store()
+    [line] = log_lines(store, "WHERE id = ?", store.find_id(event_id))
+    if as_json:
+        emit_json(line)
+        return
+    say("(erased)" if line.erased else line.text)
+    facts = {"id": line.id, "type": line.type, "authority": line.authority, "at": line.at.astimezone()}
+    for name, value in {**facts, "conversation": line.conversation, **line.source, **line.details}.items():
+        if value is not None:
+            dim(f"  {name}: {value}")
+
+
+@app.command()
+def verify(as_json: AsJson = False) -> None:
+    """Check that nothing in the ledger was edited, dropped, reordered or cut off."""
+    from helm.store.verify import verify
+
+    verdict = verify(the_store())
+    if as_json:
+        emit_json(verdict)
+    elif verdict.ok:
+        say(f"The ledger is whole: {counted(verdict.events, 'event')} verified.")
+    if not verdict.ok:
+        for problem in verdict.problems[:-1]:
+            note(problem)
+        raise HelmError(f"{verdict.problems[-1]} Writing has stopped; `helm status` says what to do.")
+
+
+@app.command()
+def rebuild(as_json: AsJson = False) -> None:
+    """Make every table and index again from the ledger."""
+    from helm.store.rebuild import rebuild
+
+    events = rebuild(the_store())
+    emit_json({"events": events}) if as_json else say(f"Rebuilt from {counted(events, 'event')}.")
+
+
+@app.command()
+def projects(as_json: AsJson = False) -> None:
+    """List the projects."""
+    from helm.projects.identity import project_names
+
+    store = the_store()
+    sizes = dict(store.rows("SELECT project, count(*) FROM events WHERE project NOT NULL GROUP BY project"))
+    names = sorted(project_names(store).items(), key=lambda project: project[1].casefold())
+    if as_json:
+        emit_json([{"id": project, "name": name, "events": sizes[project]} for project, name in names])
+        return
+    for project, name in names:
+        say(f"{name}  ({counted(sizes[project], 'event')})")
+    if not names:
+        say("There are no projects yet. `--project NAME` on an import or a chat makes one.")

@@ -1,0 +1,45 @@
+"""Helm's health, as the command line and the API both give it."""
+
+from msgspec import Struct
+
+from helm.home.address import published
+from helm.home.supervisor import Process, processes
+from helm.home.tokens import operator_token
+from helm.memory.unembedded import count_unembedded
+from helm.store.ledger import Store
+from helm.sweep.sources import changes
+
+
+class ModelState(Struct, frozen=True):
+    state: str = "stopped"  # or loading, ready, unavailable
+    detail: str = ""  # its name, or why there is none
+    empty_turns: int = 0
+
+
+class Status(Struct, frozen=True):
+    url: str | None
+    token_file: str
+    backlog: int  # changed files that are not yet swept, and passages that are not yet embedded
+    processes: list[Process]
+    model: ModelState
+    home: str
+    events: int
+    parked: int
+    alarm: str | None
+
+
+def status(store: Store, model: ModelState) -> Status:
+    home = store.home
+    operator_token(home)
+    backlog = len(changes(store))  # counted first, since a file that leaves this count enters the next
+    return Status(
+        url=published(home),
+        token_file=str(home.token),
+        backlog=backlog + count_unembedded(store),
+        processes=processes(home),
+        model=model,
+        home=str(home.root),
+        events=store.head().seq,
+        parked=store.value("SELECT count(*) FROM parked"),
+        alarm=store.alarm_reason(),
+    )

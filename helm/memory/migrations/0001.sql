@@ -1,0 +1,39 @@
+-- The pieces of text that recall searches. A passage's id is its event's seq and its place in that event.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    seq INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    prose INTEGER NOT NULL, -- 1 if it is embedded; tool traffic is found by keyword only
+    said INTEGER NOT NULL, -- Unix time
+    project TEXT,
+    conversation TEXT,
+    authority TEXT NOT NULL,
+    speaker TEXT,
+    asks INTEGER NOT NULL,
+    terms TEXT NOT NULL
+) STRICT;
+CREATE INDEX passages_by_event ON passages (seq);
+
+CREATE VIRTUAL TABLE keywords USING fts5 (
+    terms, content = passages, content_rowid = id, columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1);
+
+CREATE TRIGGER passage_added AFTER INSERT ON passages
+BEGIN INSERT INTO keywords (rowid, terms) VALUES (NEW.id, NEW.terms); END;
+
+CREATE TRIGGER passage_removed AFTER DELETE ON passages
+BEGIN INSERT INTO keywords (keywords, rowid, terms) VALUES ('delete', OLD.id, OLD.terms); END;
+
+-- Embeddings outlast a rebuild, since a million take an hour. `n` is the order in which they were made.
+CREATE TABLE vectors (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    passage INTEGER NOT NULL UNIQUE,
+    seq INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
+    signs BLOB NOT NULL, -- one bit for each dimension
+    vector BLOB NOT NULL -- int8
+) STRICT;
+CREATE INDEX vectors_by_event ON vectors (seq);
+
+CREATE TABLE vector_space (only INTEGER PRIMARY KEY CHECK (only = 1), embedder TEXT NOT NULL) STRICT;

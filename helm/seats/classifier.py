@@ -1,0 +1,36 @@
+"""Small linear classifiers over a sentence's embedding and its wording. `training/` makes their weights."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+_TOKEN = re.compile(r"[^\W_]+(?:'[a-z]+)?|[?!:\"`$%]")
+
+
+def wording(text: str) -> set[str]:
+    """An embedding blurs just what tells a question from a statement: small words, their order, and punctuation."""
+    written = _TOKEN.findall(text[:600].replace("’", "'"))
+    words = ["^", *("0" if word[0].isdigit() else word.lower() for word in written), "$$"]
+    named = any(word[0].isupper() and word[1:].islower() and "'" not in word[:2] for word in written[1:])
+    shape = [f"#{min(len(written), 32).bit_length()}", " ".join(words[:3]), *(["#named"] if named else [])]
+    return {*words[1:-1], *map(" ".join, pairwise(words)), *shape}
+
+
+class Classifier:
+    def __init__(self, path: Path) -> None:
+        with np.load(path) as saved:
+            self.labels: list[str] = saved["labels"].tolist()
+            self._known = {feature: n for n, feature in enumerate(saved["features"].tolist())}
+            self._dense, self._sparse, self._bias = (saved[k].astype(np.float32) for k in ("dense", "sparse", "bias"))
+
+    def chances(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> list[dict[str, float]]:
+        """For each text, the probability of each label. The vectors must be the default embedder's."""
+        logits = vectors @ self._dense + self._bias
+        for row, text in zip(logits, texts, strict=True):
+            row += self._sparse[sorted(self._known[f] for f in wording(text) if f in self._known)].sum(axis=0)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return [dict(zip(self.labels, row, strict=True)) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]

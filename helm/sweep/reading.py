@@ -1,0 +1,132 @@
+"""From a file to steps: find its format by its shape, then drive that format's reader."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from msgspec import Struct
+
+from helm.sweep import json_stream
+from helm.sweep.formats.known import RECORD_READERS
+from helm.sweep.formats.reader import Entry, RecordReader, Unreadable
+from helm.sweep.json_stream import NOT_UTF8, Line, Unfinished
+
+HEAD = 1 << 16
+FIRST_RECORDS = 50
+UNFINISHED = "end"  # the place of a fault that more writing may cure
+
+_WHOLE_JSON = re.compile(rb'\s*(?:\[\s*(?:[{\]]|\[\s*\[|\Z)|\{\s*"conversations"\s*:\s*\[)')
+_OBJECT_LINE = re.compile(rb'^\{[ \t]*".*\}[ \t\r]*$', re.MULTILINE)
+_OPENS_LINE = re.compile(rb'\s*\{[ \t]*"[^\n]*(?:\}[ \t\r,]*\n|\Z)')
+
+
+class NotATranscript(Unreadable):
+    pass
+
+
+class Resume(Struct, frozen=True):
+    """Where, and with what in mind, a reader can carry on."""
+
+    offset: int = 0
+    line: int = 0
+    format: str | None = None
+    state: bytes = b"{}"
+
+
+class Step(Struct, frozen=True):
+    """What one record gave."""
+
+    path: str
+    format: str
+    entries: Sequence[Entry] = ()
+    line: int | None = None
+    fault: tuple[str, str] | None = None  # place and reason
+    resume: Resume | None = None
+    stopped: Unreadable | None = None  # why nothing more of the file can be read
+
+
+def read_stream(file: IO[bytes], path: str, resume: Resume = Resume()) -> Iterator[Step]:  # noqa: B008
+    try:
+        if resume.format:
+            file.seek(resume.offset)
+            kind = next(reader for reader in RECORD_READERS if resume.format == reader.NAME)
+            reader = msgspec.json.decode(resume.state, type=kind)
+            yield from _records(json_stream.lines(file, resume.offset, resume.line), path, reader)
+            return
+        head = file.read(HEAD).removeprefix(codecs.BOM_UTF8)
+        file.seek(0)
+        if not head.strip():
+            return
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise Unreadable("it is saved as UTF-16; save it as UTF-8")
+        if _is_json_lines(head, path):
+            yield from _records(json_stream.lines(file), path)
+        elif _WHOLE_JSON.match(head) or re.match(rb'\s*\{\s*(?:"|\Z)', head):
+            yield from _records((Line(line, item, 0, 0) for line, item in json_stream.items(file)), path)
+        else:
+            raise NotATranscript("it is not a transcript in any format that Helm knows")
+    except UnicodeDecodeError as error:
+        raise Unreadable(NOT_UTF8) from error
+
+
+def _is_json_lines(head: bytes, path: str) -> bool:
+    if _WHOLE_JSON.match(head):
+        return False
+    if _OPENS_LINE.match(head):
+        return True
+    expected = head.lstrip().startswith(b"{") or Path(path).suffix.lower() in (".jsonl", ".ndjson")
+    return expected and bool(_OBJECT_LINE.search(head))
+
+
+def _records(records: Iterable[Line], path: str, reader: RecordReader | None = None) -> Iterator[Step]:
+    records = iter(records)
+    if reader is None:
+        reader, seen = _recognise(records)
+        if reader is None:
+            return
+        records = chain(seen, records)
+    for number, value, offset, passed in records:
+        if isinstance(value, Unfinished):
+            yield Step(path, reader.NAME, fault=(UNFINISHED, str(value)))
+            break
+        entries, reason = _read(reader, value, number)
+        resume = Resume(offset, passed, reader.NAME, msgspec.json.encode(reader)) if offset and reader.settled else None
+        yield Step(path, reader.NAME, entries, number, (f"line {number}", reason) if reason else None, resume)
+    yield Step(path, reader.NAME, _kept(reader.finish()))
+
+
+def _recognise(records: Iterator[Line]) -> tuple[RecordReader | None, list[Line]]:
+    seen: list[Line] = []
+    for record in islice(records, FIRST_RECORDS):
+        seen.append(record)
+        for reader in RECORD_READERS:
+            if isinstance(record.value, dict) and reader.recognises(record.value):
+                return reader(), seen
+    if not seen:
+        return None, seen
+    if isinstance(seen[0].value, Unreadable):
+        raise seen[0].value
+    raise NotATranscript("its JSON is in no format that Helm knows; a plain list needs `role` and `content`")
+
+
+def _read(reader: RecordReader, value: object, line: int) -> tuple[list[Entry], str | None]:
+    """What a record gave before any fault is kept, and the fault is reported with it."""
+    entries: list[Entry] = []
+    if not isinstance(value, dict):
+        return entries, str(value) if isinstance(value, Unreadable) else "it is not a JSON object"
+    try:
+        for entry in reader.read(value, line):
+            entries += _kept([entry])
+    except Unreadable as error:
+        return entries, str(error)
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        return entries, f"it does not have the shape of a {reader.NAME} record ({type(error).__name__})"
+    return entries, None
+
+
+def _kept(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in map(Entry.checked, entries) if entry.text.strip()]

@@ -1,0 +1,17 @@
+"""The one place where the features are put together."""
+
+from helm.home.paths import Home
+from helm.memory.passages import PASSAGES
+from helm.projects.identity import PROJECTS
+from helm.store.ledger import Store
+from helm.store.migrate import migrate
+from helm.store.schema import Schema
+from helm.sweep.sources import SOURCES
+
+SCHEMA = Schema(PROJECTS, PASSAGES, SOURCES)
+
+
+def open_store(home: Home) -> Store:
+    store = Store(home, SCHEMA)
+    migrate(store)
+    return store

@@ -1,0 +1,56 @@
+"""Trains a linear classifier from `label<TAB>text` files, and scores it on the blind test file beside them.
+
+Usage: python -m training.classifiers routes
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import classification_report
+
+from helm.home.settings import Models
+from helm.seats.classifier import Classifier, wording
+from helm.seats.encoders import Embedder
+
+ROOT = Path(__file__).parent.parent
+WEIGHTS = {"routes": ROOT / "helm/frontman/routes.npz"}
+DENSE_SCALE = 4.0  # how much less the embedding's weights are penalised than the wording's
+
+
+def examples(paths):
+    pairs = [line.split("\t") for path in paths for line in path.read_text(encoding="utf-8").splitlines() if line]
+    return [label for label, _ in pairs], [text for _, text in pairs]
+
+
+def train(labels, texts, vectors, path):
+    counts = Counter(feature for text in texts for feature in wording(text))
+    features = {feature: n for n, feature in enumerate(sorted(f for f, count in counts.items() if count > 1))}
+    cells = [(row, features[f]) for row, text in enumerate(texts) for f in wording(text) if f in features]
+    words = sparse.csr_matrix((np.ones(len(cells)), tuple(zip(*cells, strict=True))), (len(texts), len(features)))
+    model = LogisticRegression(C=1, max_iter=2000).fit(sparse.hstack([vectors * DENSE_SCALE, words]).tocsr(), labels)
+    dense, worded = np.split(model.coef_.T, [vectors.shape[1]])
+    np.savez_compressed(
+        path,
+        labels=model.classes_,
+        features=np.array(list(features)),
+        dense=(dense * DENSE_SCALE).astype(np.float16),
+        sparse=worded.astype(np.float16),
+        bias=model.intercept_,
+    )
+
+
+def main(name):
+    folder, embedder = ROOT / "training" / name, Embedder(Models().embedder)
+    labels, texts = examples(sorted(folder.glob("train*.tsv")))
+    train(labels, texts, embedder.embed(texts), WEIGHTS[name])
+    labels, texts = examples([folder / "test.tsv"])
+    chances = Classifier(WEIGHTS[name]).chances(texts, embedder.embed(texts))
+    print(classification_report(labels, [max(chance, key=chance.get) for chance in chances], digits=3))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
