@@ -27,7 +27,7 @@ FOLDER = Path(__file__).with_suffix("")
 THRESHOLD = 0.5
 
 
-def cases(path, embedder, grounding):
+def cases(path, embedder, reranker):
     """For each question: whether it has an answer, its quotes' signals, and which of those quotes are right."""
     for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
         with tempfile.TemporaryDirectory() as scratch:
@@ -39,7 +39,7 @@ def cases(path, embedder, grounding):
                     embed_event(store, embedder, note.seq)
                 elif mark in "QX":
                     questions.append((text, note.id if mark == "Q" else None))
-            recall = Recall(store, embedder)
+            recall, grounding = Recall(store, embedder), Grounding(store, embedder, reranker)
             for question, wanted in questions:
                 quotes, signals = grounding.weigh(question, recall.search(Query(question, evidence_only=True)))
                 yield wanted is not None, signals, np.array([quote.hit.id == wanted for quote in quotes])
@@ -48,7 +48,8 @@ def cases(path, embedder, grounding):
 
 def report(name, model, scored):
     best = [
-        (known, (p := model.predict_proba(signals)[:, 1]).max(), right[p.argmax()]) for known, signals, right in scored
+        (known, (p := model.predict_proba(signals)[:, 1] * (signals[:, -1] == 0)).max(), right[p.argmax()])
+        for known, signals, right in scored
     ]
     known, chance, right = map(np.array, zip(*best, strict=True))
     answered = chance >= THRESHOLD
@@ -60,9 +61,8 @@ def report(name, model, scored):
 
 
 def main():
-    embedder = Embedder(Models().embedder)
-    grounding = Grounding(embedder, Reranker())
-    train, test = (list(cases(FOLDER / f"{part}.txt", embedder, grounding)) for part in ("train", "test"))
+    embedder, reranker = Embedder(Models().embedder), Reranker()
+    train, test = (list(cases(FOLDER / f"{part}.txt", embedder, reranker)) for part in ("train", "test"))
     signals, right = (np.concatenate([case[column] for case in train]) for column in (1, 2))
     model = LogisticRegression(C=10, max_iter=2000).fit(signals, right)
     weights = {"signals": model.coef_[0].round(3).tolist(), "bias": round(model.intercept_[0], 3)}

@@ -27,8 +27,9 @@ class Router:
         parts = [span.of(text) for span in sentences(text)]
         question = " ".join(filter(is_question, parts[-3:])) or text
         [chance] = self._classifier.chances([question], self._embedder.embed([question]))
-        if is_question(question):
+        if question.rstrip().endswith("?"):
             chance["tell"] = 0
         kind = max(chance, key=chance.__getitem__)
         look = kind != "tell" and chance["record"] >= WORTH_A_LOOK
-        return Intent(kind, look, question, only_asks=kind == "record" and question.strip() == text.strip())
+        proves_nothing = kind == "record" or chance["tell"] < WORTH_A_LOOK
+        return Intent(kind, look, question, only_asks=proves_nothing and question.strip() == text.strip())

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from helm.frontman.grounding import Grounding, Quote
+from helm.frontman.grounding import Grounding
+from helm.frontman.quotes import Quote
 from helm.frontman.replies import Reply, Request
 from helm.frontman.routing import Intent, Router
 from helm.frontman.voice import Listener, Voice
@@ -18,7 +19,6 @@ from helm.store.ledger import Store
 from helm.store.masking import MASK, mask
 
 CHAT = Source("chat")
-SURE = 0.8  # confidence at which the record overrules a guess that the question was a general one
 
 
 class Frontman:
@@ -29,7 +29,7 @@ class Frontman:
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
         self._router = Router(standard)
-        self._grounding = Grounding(standard, Reranker())
+        self._grounding = Grounding(store, standard, Reranker())
         self._sir = f", {address}" if (address := settings.operator.addressed_as) else ""
         self.recall.search(Query("warm"))
 
@@ -65,10 +65,9 @@ class Frontman:
             return Reply(f"Noted{self._sir}.{masked}", conversation, "act", action="remember")
         if intent.look:
             hits = self.recall.search(Query(intent.question, project=message.project, evidence_only=True))
-            if message.payload.asks or intent.question == message.payload.text:
-                hits = [hit for hit in hits if hit.id != message.id]
+            hits = [hit for hit in hits if hit.id != message.id or intent.question != message.payload.text]
             grounds = self._grounding.best(intent.question, hits)
-            if grounds and (intent.kind == "record" or grounds.confidence >= SURE):
+            if grounds:
                 return Reply(self._quoting(grounds.quote), conversation, "answer", (grounds.quote.hit,))
         if intent.kind == "record":
             return Reply(f"I have no record of that{self._sir}.", conversation, "abstain")

@@ -26,7 +26,7 @@ _COLUMNS = {
     "conversation": np.int32,
     "authority": np.int32,
     "speaker": np.int32,
-    "asks": np.bool_,
+    "asks": np.int8,
     "before": np.int32,  # the rows of the prose on either side of it, in its conversation
     "after": np.int32,
     "embedded": np.bool_,

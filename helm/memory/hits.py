@@ -15,7 +15,7 @@ class Query(Struct, frozen=True):
     text: str
     k: int = 10
     project: str | None = None  # an id
-    evidence_only: bool = False  # leave out tool traffic
+    evidence_only: bool = False  # leave out tool traffic, and questions put to Helm
 
 
 class Hit(Struct, frozen=True):
@@ -30,7 +30,6 @@ class Hit(Struct, frozen=True):
     conversation: str | None
     span: Span
     undated: bool
-    asks: bool
 
     @property
     def who(self) -> str:
@@ -61,5 +60,4 @@ def hit_of(event: Event[Words], span: Span) -> Hit:
         conversation=event.conversation,
         span=span,
         undated=words.undated,
-        asks=words.asks,
     )

@@ -27,7 +27,7 @@ def _index(tx: Transaction, event: Event[Words]) -> None:
         tx.execute(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(event.seq << PLACE_BITS | place, event.seq, *span, prose, said, event.project, event.conversation),
-            *(event.authority.value, words.speaker, words.asks or is_question(text), indexable(text)),
+            *(event.authority.value, words.speaker, 2 if words.asks else is_question(text), indexable(text)),
         )
 
 

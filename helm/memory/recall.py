@@ -8,7 +8,7 @@ import sqlite_vec
 from numpy.typing import NDArray
 
 from helm.errors import BadInput
-from helm.memory.catalogue import Catalogue, Rows
+from helm.memory.catalogue import NOWHERE, Catalogue, Rows
 from helm.memory.hits import Hit, Query, hit_of
 from helm.memory.sentences import Span
 from helm.memory.terms import content_words, words_of
@@ -38,7 +38,11 @@ class Recall:
         with self._lock, self.store.snapshot():
             catalogue = self._catalogue
             catalogue.catch_up(self.store)
-            allowed = catalogue["prose"].copy() if query.evidence_only else np.ones(len(catalogue), np.bool_)
+            allowed = (
+                catalogue["prose"] & (catalogue["asks"] < 2)
+                if query.evidence_only
+                else np.ones(len(catalogue), np.bool_)
+            )
             if query.project:
                 allowed &= catalogue["project"] == catalogue.code("project", query.project)
             keywords = self._keyword_scores(text, allowed)
@@ -48,8 +52,18 @@ class Recall:
             if not len(rows):
                 return []
             scores = keywords[rows] / (keywords.max() or 1) + 2 * self._similarities(vector, rows)
+            scores += 0.5 * np.isin(catalogue["speaker"][rows], self._speakers_named(text))
+            for side in ("before", "after"):  # an answer often leaves its subject to the message beside it
+                beside = catalogue[side][rows]
+                scores += 0.3 * np.where(beside == NOWHERE, 0, keywords[beside]) / (keywords.max() or 1)
             scores -= 0.1 * catalogue["asks"][rows]
             return self._hits(catalogue["id"][rows[np.argsort(-scores)]].tolist(), query.k)
+
+    def _speakers_named(self, text: str) -> list[int]:
+        words = set(content_words(text))
+        return [
+            code for name, code in self._catalogue.codes["speaker"].items() if words & {*content_words(str(name or ""))}
+        ]
 
     def _keyword_scores(self, text: str, allowed: NDArray[np.bool_]) -> NDArray[np.float32]:
         """BM25, with each word's rarity taken among the allowed passages, not the whole store."""

@@ -9,6 +9,11 @@ _BREAK = re.compile(r"""\n|(?<![.!?…])[.!?…]+["'”’)*]{0,3}(?=[ \t])|[。
 _NO_END = re.compile(
     r"(?:\b(?i:dr|mr|mrs|ms|mx|prof|st|sr|jr|vs|approx|dept|apt|ave|rd|mt|capt|rev|e\.g|i\.e|a\.m|p\.m)|\b[A-HJ-Z])\.$"
 )
+_ASKS = re.compile(
+    r"(?:wh(?:o|at|en|ere|y|ich)|how)(?:['’]?s| (?:much |many )?(?:\w+ )?(?:is|are|was|were|do|does|did|can|should|will|ha[sv]e?))\b"
+    r"|(?:do|does|did|is|are|was|were|can|could|should|would|will|have) (?:i|we|you|he|she|they|there|my|our)\b",
+    re.IGNORECASE,
+)
 
 
 class Span(NamedTuple):
@@ -44,7 +49,9 @@ def passages(text: str, size: int) -> list[Span]:
 
 
 def is_question(sentence: str) -> bool:
-    return sentence.rstrip(" \t\r\n\"'”’)*!").endswith(("?", "？"))
+    """By its question mark or, typed with no closing mark at all, by its first words."""
+    bare = sentence.rstrip(" \t\r\n\"'”’)*!:")
+    return bare.endswith(("?", "？")) or (bare[-1:].isalnum() and "," not in bare and bool(_ASKS.match(bare)))
 
 
 def _prose(text: str, start: int, stop: int) -> Iterator[Span]:

@@ -74,10 +74,8 @@ def fetch_models(models: Models, say: Callable[[str], None], *, choose_again: bo
 
 
 def list_models(models: Models) -> list[Listing]:
-    if models.chat == _AUTO:
-        choice = _remembered() or _choice_for_hardware()
-    else:
-        choice = _Choice(models.chat, "set in helm.toml")
+    automatic = models.chat == _AUTO
+    choice = (_remembered() or _choice_for_hardware()) if automatic else _Choice(models.chat, "set in helm.toml")
     embedder_why = "the default" if models.embedder == Models().embedder else "set in helm.toml"
     return [
         *(

@@ -10,7 +10,7 @@ CREATE TABLE passages (
     conversation TEXT,
     authority TEXT NOT NULL,
     speaker TEXT,
-    asks INTEGER NOT NULL,
+    asks INTEGER NOT NULL, -- 1 if it ends in a question, 2 if it is nothing but one, put to Helm
     terms TEXT NOT NULL
 ) STRICT;
 CREATE INDEX passages_by_event ON passages (seq);

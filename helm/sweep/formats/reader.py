@@ -3,13 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from helm.memory.words import Words, well_formed
 from helm.store.events import Authority
+
+if TYPE_CHECKING:
+    import apsw
 
 Record = dict[str, Any]
 
@@ -68,6 +71,32 @@ class RecordReader(Struct):
     def finish(self) -> Iterable[Entry]:
         """Whatever it was holding back, at the end of the file as it stands."""
         return ()
+
+
+class DatabaseReader(RecordReader):
+    """A record reader whose tool also keeps its records in SQLite. The connection is read-only."""
+
+    TABLES: ClassVar[frozenset[str]]  # a database that has these is this tool's
+
+    @staticmethod
+    def records(db: "apsw.Connection", after: int) -> Iterator[tuple[int, Record | Unreadable]]:
+        """The rows after a rowid, in order, each with its own and in the shape that `read` takes."""
+        raise NotImplementedError
+
+
+class TextReader:
+    """Reads a text file from its beginning each time. Lines come numbered from 1, without their ends or a BOM."""
+
+    NAME: ClassVar[str]
+
+    @classmethod
+    def recognises(cls, head: list[str], name: str) -> bool:
+        """Given the file's first lines, and its name."""
+        raise NotImplementedError
+
+    def read(self, lines: Iterator[tuple[int, str]], name: str) -> Iterable[Entry]:
+        """Each entry must have its `line`."""
+        raise NotImplementedError
 
 
 def moment(value: object) -> datetime | None:
