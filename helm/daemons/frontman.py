@@ -36,7 +36,8 @@ def serve(home: Home, stopping: threading.Event) -> None:
     thread = threading.Thread(target=run, name="http")
     thread.start()
     with publishing(home, listener):
-        stopping.wait()
+        while not stopping.wait(1):
+            frontman.tidy()
     failed, server.should_exit = not thread.is_alive(), True
     frontman.voice.close()
     thread.join()

@@ -55,7 +55,7 @@ def sweep(store: "Store", settings: Settings, stopping: threading.Event) -> None
     try:
         while not stopping.is_set():
             due = time.monotonic() - scanned > (BLIND_RESCAN if waker.blind else RESCAN)
-            if version != (version := store.db.pragma("data_version")) and watched != (watched := watches(store)):
+            if version != (version := store.db.pragma("data_version")) and watched != (watched := _connected(store)):
                 due = True
             if due:
                 waker.follow(watch.path for watch in watches(store))
@@ -72,9 +72,17 @@ def sweep(store: "Store", settings: Settings, stopping: threading.Event) -> None
         waker.close()
 
 
+def _connected(store: "Store") -> object:
+    from helm.sweep.sources import excluded_patterns, watches
+
+    return watches(store), excluded_patterns(store), store.last_erasure()
+
+
 def index(store: "Store", settings: Settings, stopping: threading.Event) -> None:
+    from helm.store.erase import finish_erasures
     from helm.sweep.draining import Indexer
 
+    finish_erasures(store)
     indexer, version = Indexer(store, settings), None
     while not stopping.is_set():
         if version != (version := store.db.pragma("data_version")):

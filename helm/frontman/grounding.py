@@ -116,6 +116,9 @@ class Grounding:
             bool(rivals or names.intersection(missing)),  # about someone or something else, whatever the rest say
         )
 
+    def drop_cache(self) -> None:
+        self._word_vector.cache_clear()
+
     def _vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
         return np.array([self._word_vector(word) for word in words])
 

@@ -18,6 +18,8 @@ class Request(Struct, frozen=True):
     authority: Authority = Authority.OPERATOR
     project: str | None = None  # an id
     at: datetime | None = None
+    off_record: bool = False
+    limited: bool = False  # by its token, in authority or in scope
 
 
 class Reply(Struct, frozen=True):

@@ -1,7 +1,9 @@
 """One turn: route it, record it, then answer from the record, abstain, acknowledge or chat. It is never empty."""
 
-from msgspec.structs import replace
+from contextlib import suppress
 
+from helm.errors import HelmError
+from helm.frontman.conversations import Conversations
 from helm.frontman.grounding import Grounding
 from helm.frontman.quotes import Quote
 from helm.frontman.replies import Reply, Request
@@ -11,7 +13,7 @@ from helm.home.locks import turn_in_flight
 from helm.home.settings import Models, Settings
 from helm.memory.hits import Query
 from helm.memory.recall import Recall
-from helm.memory.vectors import embed_event
+from helm.memory.vectors import adopt, embed_event
 from helm.memory.words import Message, Source, checked
 from helm.seats.encoders import Embedder, Reranker
 from helm.store.events import Authority, Event
@@ -24,13 +26,17 @@ CHAT = Source("chat")
 class Frontman:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
-        self.voice = Voice(store, settings)
+        self.conversations = Conversations(store)
+        self._erasure = store.last_erasure()
+        self.voice = Voice(store.home, self.conversations, settings)
         standard = Embedder(Models().embedder)  # the one that the shipped weights were fitted to
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
         self._router = Router(standard)
         self._grounding = Grounding(store, standard, Reranker())
         self._sir = f", {address}" if (address := settings.operator.addressed_as) else ""
+        with suppress(HelmError):  # a store that cannot be written can still be searched
+            adopt(store, self.recall.embedder)
         self.recall.search(Query("warm"))
 
     def turn(self, request: Request, listener: Listener = lambda piece: True) -> Reply:
@@ -38,28 +44,39 @@ class Frontman:
         text = checked(request.text)
         with turn_in_flight(self.store.home):
             intent = self._router.intent(mask(text)[0])
-            message = self._record(request, Message(text, CHAT, asks=intent.only_asks), request.authority)
-            reply, parents = self._reply(message, intent, listener)
+            message = self.conversations.add(request, Message(text, CHAT, asks=intent.only_asks), request.authority)
+            reply, parents = self._reply(request, message, intent, listener)
             parents += [message.id, *(hit.id for hit in reply.evidence)]
-            self._record(
-                replace(request, at=None), Message(reply.text, CHAT, route=reply.route), Authority.ASSISTANT, parents
-            )
-            embed_event(self.store, self.recall.embedder, message.seq)
-        self.voice.read_ahead(request.conversation, request.project)
+            self.conversations.add(request, Message(reply.text, CHAT, route=reply.route), Authority.ASSISTANT, parents)
+            if not request.off_record:
+                embed_event(self.store, self.recall.embedder, message.seq)
+        self.voice.read_ahead(request)
         return reply
 
-    def _reply(self, message: Event[Message], intent: Intent, listener: Listener) -> tuple[Reply, list[str]]:
-        reply = self._from_the_record(message, intent)
+    def tidy(self) -> None:
+        """Drop from memory what was erased, or said off the record a while ago. Call it every second or so."""
+        erasure = self.store.last_erasure()
+        if self.conversations.expire() or erasure != self._erasure:
+            self._erasure = erasure
+            self.voice.drop_cache()
+            self._grounding.drop_cache()
+
+    def _reply(
+        self, request: Request, message: Event[Message], intent: Intent, listener: Listener
+    ) -> tuple[Reply, list[str]]:
+        reply = self._from_the_record(request, message, intent)
         if reply is None:
-            spoken = self.voice.speak(message, listener)
+            spoken = self.voice.speak(request, message, listener)
             if spoken.text:
-                return Reply(spoken.text, message.conversation or "", "chat"), spoken.parents
-            reply = Reply(self._apology(), message.conversation or "", "chat")
+                return Reply(spoken.text, request.conversation, "chat"), spoken.parents
+            reply = Reply(self._apology(), request.conversation, "chat")
         listener(reply.text)
         return reply, []
 
-    def _from_the_record(self, message: Event[Message], intent: Intent) -> Reply | None:
-        conversation = message.conversation or ""
+    def _from_the_record(self, request: Request, message: Event[Message], intent: Intent) -> Reply | None:
+        conversation = request.conversation
+        if intent.kind == "tell" and request.off_record:
+            return Reply(f"Understood{self._sir}. That stays off the record.", conversation, "chat")
         if intent.kind == "tell":
             masked = " I masked the credential in it." if MASK in message.payload.text else ""
             return Reply(f"Noted{self._sir}.{masked}", conversation, "act", action="remember")
@@ -81,17 +98,8 @@ class Frontman:
 
     def _apology(self) -> str:
         if self.voice.state == "unavailable":
-            return f"I have kept that{self._sir}, but for now I can only answer from the record. {self.voice.detail}"
-        return f"I have kept that{self._sir}, but my model gave no reply to it. Would you put it another way?"
-
-    def _record(
-        self, request: Request, words: Message, by: Authority, parents: list[str] | None = None
-    ) -> Event[Message]:
-        with self.store.write() as tx:
-            return tx.append(
-                words, by, said_at=request.at, project=request.project, conversation=request.conversation,
-                parents=parents or (),
-            )  # fmt: skip
+            return f"For now I can only take notes and answer from the record{self._sir}. {self.voice.detail}"
+        return f"My model gave no reply to that{self._sir}. Would you put it another way?"
 
 
 _OTHERS = {Authority.ASSISTANT: "an assistant", Authority.PERSON: "someone", Authority.EXTERNAL: "a document"}

@@ -5,18 +5,20 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
-from helm.errors import HelmError
+from helm.errors import BadInput, HelmError
+from helm.frontman.conversations import Conversations
+from helm.frontman.replies import Request
 from helm.frontman.window import Windows, read_seed, turn_of
+from helm.home.paths import Home
 from helm.home.settings import Settings
 from helm.memory.sentences import sentences
 from helm.memory.words import Message
 from helm.seats.catalogue import chat_model_path
 from helm.seats.local import LocalModel, Turn
 from helm.store.events import Event
-from helm.store.ledger import Store
 
 SHORT_TURN = 60  # characters, after which a short turn ends with its sentence
 SHORT_TOKENS, LONG_TOKENS = 96, 700
@@ -38,23 +40,29 @@ class Spoken(NamedTuple):
 
 
 class Voice:
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, home: Home, conversations: Conversations, settings: Settings) -> None:
         self.state: Literal["loading", "ready", "unavailable"] = "loading"
         self.detail = ""  # the model's name, or why there is none
         self.empty_turns = 0
-        self._store = store
+        self._home = home
+        self._conversations = conversations
         self._queue = ThreadPoolExecutor(1, "voice")
         self._waiting: set[int] = set()
         self._closing = threading.Event()
         self._queue.submit(self._load, settings)
 
-    def speak(self, message: Event[Message], listener: Listener) -> Spoken:
+    def speak(self, request: Request, message: Event[Message], listener: Listener) -> Spoken:
         """The model's reply to a message. It is empty if the model is unavailable or had nothing to say."""
         self._waiting.add(message.seq)
-        return self._queue.submit(self._speak, message, listener).result()
+        return self._queue.submit(self._speak, request, message, listener).result()
 
-    def read_ahead(self, conversation: str, project: str | None) -> None:
-        self._queue.submit(self._read_ahead, conversation, project)
+    def read_ahead(self, request: Request) -> None:
+        self._queue.submit(self._read_ahead, request)
+
+    def drop_cache(self) -> None:
+        """Leave nothing in the prompt cache but the seed."""
+        if self.state == "ready":
+            self._queue.submit(self.model.prefill, [self._windows.seed], self._closing.is_set)
 
     def close(self) -> None:
         self._closing.set()
@@ -63,8 +71,8 @@ class Voice:
     def _load(self, settings: Settings) -> None:
         try:
             self.model = LocalModel(chat_model_path(settings.models.chat))
-            seed = read_seed(self._store.home, settings.operator.addressed_as)
-            self._windows = Windows(self._store, seed, self.model.count_tokens)
+            seed = read_seed(self._home, settings.operator.addressed_as)
+            self._windows = Windows(self._conversations, seed, self.model.count_tokens)
             self.model.prefill([self._windows.seed], self._closing.is_set)
             self.state, self.detail = "ready", self.model.name
         except Exception as error:  # the edge of this thread: whatever the cause, the rest of Helm carries on
@@ -72,14 +80,16 @@ class Voice:
             reason = str(error) if isinstance(error, HelmError) else f"It failed with {type(error).__name__}."
             self.state, self.detail = "unavailable", reason
 
-    def _speak(self, message: Event[Message], listener: Listener) -> Spoken:
+    def _speak(self, request: Request, message: Event[Message], listener: Listener) -> Spoken:
         self._waiting.discard(message.seq)
         if self.state != "ready":
             return Spoken("", [])
-        turns, parents = self._windows.prompt(message.conversation or "", message.project, message.seq)
+        turns, parents = self._windows.prompt(request, message.seq)
         asked, long = turn_of(message), bool(_WANTS_LENGTH.search(message.payload.text[:300]))
         for prompt in ([*turns, asked], [self._windows.seed, asked]):  # a muddled window is the usual cause of silence
-            if text := self._generate(prompt, long, listener):
+            if self.model.count_tokens(prompt) < self.model.context and (
+                text := self._generate(prompt, long, listener)
+            ):
                 return Spoken(text, parents)
             self.empty_turns += 1
         return Spoken("", [])
@@ -96,10 +106,11 @@ class Voice:
                         break
         return text
 
-    def _read_ahead(self, conversation: str, project: str | None) -> None:
+    def _read_ahead(self, request: Request) -> None:
         if self.state == "ready" and not self._waiting:
-            turns, _ = self._windows.prompt(conversation, project, END_OF_LEDGER)
-            self.model.prefill(turns, lambda: bool(self._waiting) or self._closing.is_set())
+            turns, _ = self._windows.prompt(request, END_OF_LEDGER)
+            with suppress(BadInput):  # too long to hold, which the next turn will deal with
+                self.model.prefill(turns, lambda: bool(self._waiting) or self._closing.is_set())
 
 
 def _ends_before(text: str, piece: str) -> bool:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from helm.errors import HelmError
+from helm.frontman.conversations import Conversations
+from helm.frontman.replies import Request
 from helm.home.paths import Home
 from helm.memory.words import Message
 from helm.seats.local import Turn
 from helm.store.events import Event
-from helm.store.ledger import Reader
 
 WIDEST = 400  # tokens beyond the seed; each one slows every word of the reply
 CUT_TO = 150
@@ -37,26 +38,20 @@ def read_seed(home: Home, address: str) -> str:
 
 
 class Windows:
-    def __init__(self, store: Reader, seed: str, count_tokens: Callable[[Sequence[Turn]], int]) -> None:
+    def __init__(self, conversations: Conversations, seed: str, count_tokens: Callable[[Sequence[Turn]], int]) -> None:
         self.seed = Turn("system", seed)
-        self._store = store
+        self._conversations = conversations
         self._count = count_tokens
-        self._starts: dict[str, int] = {}
+        self._starts: dict[tuple[str, str | None], int] = {}
 
-    def prompt(self, conversation: str, project: str | None, before: int) -> Prompt:
-        """The conversation up to an event, leaving out whatever was said outside the request's scope."""
-        clause = (
-            "WHERE conversation = ?1 AND seq >= ?2 AND seq < ?3 AND type = 'message' AND (?4 IS NULL OR project = ?4)"
-        )
-        start = self._starts.pop(conversation, None)
-        found = self._store.events(
-            Message, f"{clause} ORDER BY seq DESC LIMIT 64", conversation, start or 0, before, project
-        )
-        messages = found[::-1]
+    def prompt(self, request: Request, before: int) -> Prompt:
+        """The request's conversation, up to an event."""
+        start = self._starts.pop(view := (request.conversation, request.project), None)
+        messages = self._conversations.recent(request, start or 0, before)
         if start is None or self._size(messages) > WIDEST:
             while len(messages) > 2 and (self._size(messages) > CUT_TO or messages[0].payload.route):
                 messages = messages[1:]
-        self._starts[conversation] = messages[0].seq if messages else 0
+        self._starts[view] = messages[0].seq if messages else 0
         if len(self._starts) > MOST_REMEMBERED:
             del self._starts[next(iter(self._starts))]
         return Prompt([self.seed, *map(turn_of, messages)], [message.id for message in messages])

@@ -11,6 +11,7 @@ NAME = "helm-agent"
 _PACKAGE = Path(__file__).resolve().parent.parent
 # seed/, config/ and services/ are inside the package in a wheel, and beside it in a checkout.
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+DEFAULTS = {"helm.toml": "config/helm.toml", "seed.md": "seed/seed.md"}
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,9 @@ def prepare_home(root: Path) -> Home:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if home.root.stat().st_mode & 0o077:
             home.root.chmod(0o700)
-        for path, default in ((home.settings, "config/helm.toml"), (home.seed, "seed/seed.md")):
-            if not path.exists():
-                write_private(path, (SHIPPED / default).read_text(encoding="utf-8"))
+        for name, default in DEFAULTS.items():
+            if not (home.root / name).exists():
+                write_private(home.root / name, (SHIPPED / default).read_text(encoding="utf-8"))
     except OSError as error:
         raise HelmError(f"Helm cannot use {home.root} as its home ({error.strerror}); set HELM_HOME.") from error
     return home

@@ -10,7 +10,7 @@ import secrets
 import msgspec
 from msgspec import Struct
 
-from helm.errors import BadInput
+from helm.errors import BadInput, HelmError
 from helm.home.locks import locked
 from helm.home.paths import Home, write_private
 
@@ -40,7 +40,10 @@ def identify(home: Home, token: str) -> Caller | None:
 
 def issued(home: Home) -> dict[str, Caller]:
     path = home.root / "tokens.json"
-    return msgspec.json.decode(path.read_bytes(), type=dict[str, Caller]) if path.exists() else {}
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, Caller]) if path.exists() else {}
+    except msgspec.DecodeError as error:
+        raise HelmError(f"{path} is damaged; delete it, and add its tokens again.") from error
 
 
 def issue(home: Home, caller: Caller) -> str:

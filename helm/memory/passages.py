@@ -31,8 +31,19 @@ def _index(tx: Transaction, event: Event[Words]) -> None:
         )
 
 
+def _scrub(tx: Transaction) -> None:
+    """FTS5 labels each page with the beginning of its first word, and keeps the label when that word is deleted."""
+    tx.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, keywords, instance)")
+    for label in tx.column("SELECT DISTINCT term FROM keywords_idx WHERE length(term) > 3"):
+        beginning = label[1:].decode(errors="ignore")
+        if not (tx.value("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1", beginning) or "").startswith(beginning):
+            tx.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+            return
+
+
 PASSAGES = Feature(
     migrations=Path(__file__).with_name("migrations"),
     tables=("passages",),
     projectors=dict.fromkeys((*PROSE, *TOOL_TRAFFIC), _index),
+    scrub=_scrub,
 )

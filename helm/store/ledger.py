@@ -36,7 +36,7 @@ class Reader:
         return self.db.execute(sql, values).fetchall()
 
     def column(self, sql: str, *values: Any) -> list[Any]:
-        return [row[0] for row in self.db.execute(sql, values)]
+        return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: Any) -> Any:
         return next(iter(self.column(sql, *values)), None)
@@ -175,6 +175,12 @@ class Store(Reader):
         db: apsw.Connection = self._local.db
         return db
 
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        try:
+            return super().rows(sql, *values)
+        except apsw.CorruptError as error:
+            raise StoreDamaged(self.raise_alarm(f"The store's file is damaged: {error}")) from error
+
     def close(self) -> None:
         """Close this thread's connection. Other threads' close when those threads end."""
         if hasattr(self._local, "db"):
@@ -227,8 +233,8 @@ class Store(Reader):
         return f"The ledger was rewritten: event {head.seq} is not the one that was recorded."
 
     def raise_alarm(self, what: str) -> str:
-        advice = f"Writing has stopped: run `helm restore`, or delete {self.alarm} to carry on with the damage."
-        reason = f"{what.rstrip('.')}. {advice}"
+        advice = "Writing has stopped; run `helm restore`, or see docs/store.md if there is no backup."
+        reason = f"{what.removesuffix(advice).rstrip('. ')}. {advice}"
         write_private(self.alarm, reason + "\n")
         return reason
 

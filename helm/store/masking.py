@@ -1,12 +1,15 @@
 """Credentials are replaced by a marker before anything stores, embeds or logs them."""
 
 import re
+from typing import TypeVar, cast
 
 import msgspec
+from msgspec import Struct
 
-from helm.store.events import P
+T = TypeVar("T")
 
 MASK = "[masked credential]"
+SHORTEST = 12  # characters that any of the patterns needs
 
 _KEYS = r"""
     sk-(?:ant-|proj-|or-v1-|svcacct-|admin-)[\w-]{20,} | c?sk-(?=[\w-]{0,40}[0-9A-Z])[A-Za-z0-9_]{20,}[\w-]*
@@ -29,7 +32,7 @@ _PATTERNS = [
      r"(?:-----END [A-Z ]{0,40}-----)?)"),
     (("_", "-", "akia", "asia", "aiza", "eyj", "sg.", "ya29."), rf"(?x)(?=[scrwgxphndlAyGSe]){_START}(?P<secret>{_KEYS})"),
     ((":aa",), r"(?<![0-9])(?P<secret>\d{8,10}:AA[\w-]{30,})"),
-    (("://",), r"://[^\s/:@]{0,100}:(?![$<{*])(?P<secret>[^\s/]{1,200})@[\w\[]"),
+    (("://",), r"://[^\s/:@]{0,100}:(?![$<{*\[])(?P<secret>[^\s/]{1,200})@[\w\[]"),
     (("/services/", "/webhooks/"), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"),
     (("bearer ",), r"(?i:bearer) (?=[\w.~+/-]{0,60}\d)(?P<secret>[\w.~+/=-]{16,})"),
     (("basic ",), r"(?i:authorization\W{1,4}basic) (?P<secret>[A-Za-z0-9+/=]{8,})"),
@@ -42,11 +45,12 @@ _PATTERNS = [
 
 def mask(text: str) -> tuple[str, int]:
     """The text without its credentials, and how many there were."""
-    lowered, before = text.lower(), text.count(MASK)
-    for cues, pattern in _PATTERNS:
-        if any(cue in lowered for cue in cues):
-            text = re.sub(pattern, _replace, text)
-    return text, max(0, text.count(MASK) - before)
+    lowered, total = text.lower(), 0
+    for cues, pattern in _PATTERNS if len(text) >= SHORTEST else ():
+        if any(map(lowered.__contains__, cues)):
+            text, count = re.subn(pattern, _replace, text)
+            total += count
+    return text, total
 
 
 def _replace(match: re.Match[str]) -> str:
@@ -54,11 +58,15 @@ def _replace(match: re.Match[str]) -> str:
     return match[0][:start] + MASK + match[0][end:]
 
 
-def mask_payload(payload: P) -> tuple[P, int]:
-    changes, total = {}, 0
-    for name in payload.__struct_fields__:
-        if isinstance(value := getattr(payload, name), str):
-            masked, count = mask(value)
-            if masked != value:
-                changes[name], total = masked, total + count
-    return (msgspec.structs.replace(payload, **changes) if changes else payload), total
+def mask_payload(value: T) -> tuple[T, int]:
+    """A payload with every string in it masked, however deep."""
+    if isinstance(value, str):
+        return cast("tuple[T, int]", mask(value))
+    if not isinstance(value, Struct | tuple):
+        return value, 0
+    parts = msgspec.structs.astuple(value) if isinstance(value, Struct) else value
+    masked = [mask_payload(part) for part in parts]
+    if not (total := sum(count for _, count in masked)):
+        return value, 0
+    parts = tuple(part for part, _ in masked)
+    return cast("T", parts if type(value) is tuple else type(value)(*parts)), total

@@ -16,6 +16,10 @@ def migrate(store: Store) -> None:
         version = _version(store)
         if version == store.schema.version:
             return
+        if version:
+            from helm.store.backup import back_up
+
+            back_up(store, label=f"format-{version}")
         store.db.pragma("journal_mode", "WAL")
         with store.exclusively():
             for script in store.schema.scripts_after(version):

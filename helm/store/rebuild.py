@@ -3,7 +3,8 @@
 import msgspec
 
 from helm.store.events import ENVELOPE, Envelope, Erased
-from helm.store.ledger import Store, Transaction
+from helm.store.ledger import Store, StoreDamaged, Transaction
+from helm.store.verify import chain_faults
 
 PAGE = 2000
 
@@ -11,6 +12,8 @@ PAGE = 2000
 def rebuild(store: Store) -> int:
     """One transaction, so readers see the old projections until the new ones are whole. Returns the event count."""
     with store.write() as tx:
+        if fault := next(chain_faults(tx), None):
+            raise StoreDamaged(fault)
         replay(tx)
     return tx.tip.seq
 

@@ -21,11 +21,13 @@ class Feature:
     migrations: Path | None = None  # a folder of 0001.sql, 0002.sql and so on
     tables: Sequence[str] = ()  # the projections, which a rebuild empties
     projectors: Mapping[type[Payload], Projector] = field(default_factory=dict)
+    scrub: Callable[["Transaction"], None] | None = None  # after an erasure, for traces that no cascade reaches
 
 
 class Schema:
     def __init__(self, *features: Feature) -> None:
         self.tables = [table for feature in features for table in feature.tables]
+        self.scrubbers = [feature.scrub for feature in features if feature.scrub]
         self.payloads = {payload.TYPE: payload for feature in features for payload in feature.projectors}
         self.projectors: dict[str, list[Projector]] = defaultdict(list)
         for feature in features:

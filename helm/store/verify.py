@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from helm.store.events import ENVELOPE, GENESIS, SHORT_ID, Envelope, Erased, digest_of
-from helm.store.ledger import Reader, Store
+from helm.store.ledger import Reader, Store, StoreDamaged
 
 MOST_PROBLEMS = 20
 
@@ -25,6 +25,8 @@ def verify(store: Store) -> Verdict:
         lost = store.lost_head()
         with store.snapshot():
             events, problems = store.head().seq, [*faults(store), *([lost] if lost else [])]
+    except StoreDamaged as error:
+        events, problems = 0, [str(error).partition(" Writing has")[0]]
     except (apsw.CorruptError, apsw.SQLError, UnicodeDecodeError) as error:
         events, problems = 0, [f"The store's file is damaged: {error}."]
     if problems:
@@ -35,12 +37,12 @@ def verify(store: Store) -> Verdict:
 
 
 def faults(store: Reader) -> list[str]:
-    in_chain = list(islice(_chain_faults(store), MOST_PROBLEMS))
+    in_chain = list(islice(chain_faults(store), MOST_PROBLEMS))
     in_file = store.column(f"PRAGMA integrity_check({MOST_PROBLEMS})")
     return in_chain + [f"The store's file is damaged: {line}." for line in in_file if line != "ok"]
 
 
-def _chain_faults(store: Reader) -> Iterator[str]:
+def chain_faults(store: Reader) -> Iterator[str]:
     last, previous = 0, GENESIS
     absent: dict[str, str] = {}  # payloads that are gone, until an erasure accounts for them
     sql = f"SELECT {ENVELOPE}, hash, salt, CAST(body AS BLOB) FROM events LEFT JOIN payloads USING (seq) ORDER BY seq"

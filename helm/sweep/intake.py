@@ -20,10 +20,13 @@ from helm.projects.identity import project_of_folder
 from helm.store.events import Authority, id_of
 from helm.store.ledger import Store, Transaction
 from helm.store.masking import mask
+from helm.sweep.containers import Database, container_of
+from helm.sweep.formats.notes import Notes
 from helm.sweep.formats.reader import Entry, Unreadable
 from helm.sweep.identity import Keys
-from helm.sweep.reading import UNFINISHED, Resume, Step, read_stream
-from helm.sweep.watermarks import Watermark, find_watermark, fingerprint, save_watermark, size_in, stamp_of
+from helm.sweep.reading import UNFINISHED, NotATranscript, Resume, Step
+from helm.sweep.sources import exclusions
+from helm.sweep.watermarks import Watermark, find_watermark, save_watermark, size_in, stamp_of
 
 TRANSACTION_TIME = 0.015  # seconds; a turn's first write may have to wait this long
 READ_AHEAD = 200  # entries
@@ -49,6 +52,7 @@ class Intake:
     store: Store
     operator_names: tuple[str, ...] = ()
     project: str | None = None
+    mine: bool = False  # plain notes are the operator's own words
     tally: Tally = field(default_factory=Tally)
     on_progress: Callable[[int], None] = lambda offset: None
 
@@ -56,7 +60,7 @@ class Intake:
         """Read what is new in a file, or with `again` all of it. Returns what stopped it, having recorded that."""
         with _alone_with(self.store, path):
             try:
-                stamp = stamp_of(path)
+                stamp = stamp_of(str(path))
                 with path.open("rb") as file:
                     _Pass(self, path, file, stamp, again).run()
                 return None
@@ -64,9 +68,11 @@ class Intake:
                 fault, stamp = Unreadable(f"it cannot be read: {error.strerror}"), None  # so it is tried again
             except Unreadable as error:
                 fault = error
+            # A folder is expected to hold other things than transcripts, so those are counted but are no error.
+            reason = None if isinstance(fault, NotATranscript) else str(fault)
             mark = find_watermark(self.store, path) or Watermark(str(path))
             with self.store.write() as tx:
-                save_watermark(tx, mark._replace(stamp=stamp, error=str(fault)))
+                save_watermark(tx, mark._replace(stamp=stamp, error=reason))
             self.tally.skipped += 1
             self.tally.problems.append(f"{path}: {fault}")
             return fault
@@ -77,6 +83,8 @@ class _Pass:
 
     def __init__(self, intake: Intake, path: Path, file: IO[bytes], stamp: str, again: bool) -> None:
         self.intake, self.file, self.stamp = intake, file, stamp
+        self.container = container_of(path, file)
+        self.excluded = exclusions(intake.store)
         self.changed = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
         self.names = {name.strip().casefold() for name in intake.operator_names}
         old = find_watermark(intake.store, path)
@@ -85,17 +93,20 @@ class _Pass:
         # Half of a rewritten file must not look like a file that is read up to there, with only new words to come.
         self.rereading = old is not None and not self.appending
         self.reached = self.mark
+        self.format = self.mark.format
         self.found = 0
+        self.first_fault: str | None = None
 
     def _carries_on(self, old: Watermark, again: bool) -> bool:
-        if not old.offset or old.fingerprint != fingerprint(self.file, old.offset):
+        if not old.offset or old.fingerprint != self.container.fingerprint(old.offset):
             return False
-        return old.stamp is None or (not again and size_in(self.stamp) > size_in(old.stamp))
+        grew = isinstance(self.container, Database) or size_in(self.stamp) > size_in(old.stamp)
+        return old.stamp is None or (grew and not again)
 
     def run(self) -> None:
         mark, store = self.mark, self.intake.store
         resume = Resume(mark.offset, mark.line, mark.format, mark.state)
-        work, waiting = self._work(_ending_in_fault(read_stream(self.file, mark.path, resume))), deque[_Work]()
+        work, waiting = self._work(_ending_in_fault(self.container.steps(resume))), deque[_Work]()
         fault, first = None, True
         while True:
             waiting += islice(work, READ_AHEAD - len(waiting))  # parsing stays outside the transaction
@@ -118,8 +129,8 @@ class _Pass:
             first = False
         if fault:
             raise fault
-        if self.reached.format and not self.found and not self.appending:
-            raise Unreadable(f"it looks like {self.reached.format}, but holds no message that can be read")
+        if self.format and not self.found and not self.appending:
+            raise Unreadable(self.first_fault or f"it looks like {self.format}, but holds no message")
 
     def _work(self, steps: Iterator[Step]) -> Iterator[_Work]:
         """Each entry, then its step alone to mark that step as passed."""
@@ -133,6 +144,8 @@ class _Pass:
         tally = self.intake.tally
         if entry is not None:
             self.found += 1
+            if entry.folder and entry.folder in self.excluded:
+                return None
             names, old = keys.of(tx, step.format, entry)
             new = old is None
             # An old entry is given its other names too, so that it is known by them when the file next changes.
@@ -147,23 +160,25 @@ class _Pass:
         else:
             if step.fault:
                 tx.execute("INSERT OR REPLACE INTO parked VALUES (?, ?, ?)", self.mark.path, *step.fault)
+                self.first_fault = self.first_fault or f"at {step.fault[0]}, {step.fault[1]}"
                 tally.skipped += 1
                 tally.problems.append(f"{self.mark.path}, {step.fault[0]}: {step.fault[1]}")
             if step.resume and step.path == self.mark.path and keys.settled:
                 self.reached = self.reached._replace(**msgspec.structs.asdict(step.resume), chain=keys.chain)
-            elif not self.reached.format:
-                self.reached = self.reached._replace(format=step.format)
+            self.format = step.format
         return None
 
     def _append(self, tx: Transaction, step: Step, entry: Entry, key: bytes) -> str:
-        text, authority, speaker = entry.text, entry.authority, entry.speaker
+        kind, text, authority, speaker = entry.kind, entry.text, entry.authority, entry.speaker
+        if self.intake.mine and step.format == Notes.NAME and authority is Authority.EXTERNAL:
+            kind, authority = Message, Authority.OPERATOR
         if entry.kind in TOOL_TRAFFIC and len(text) > LONGEST_TRAFFIC:
             text = _abridged(text)
         if authority is Authority.PERSON and speaker and speaker.casefold() in self.names:
             authority = Authority.OPERATOR
         source = Source(step.format, step.path, entry.line or step.line, entry.message_id)
         return tx.append(
-            entry.kind(text, source, speaker, undated=entry.at is None),
+            kind(text, source, speaker, undated=entry.at is None),
             authority,
             said_at=entry.at or self.changed,
             project=self.intake.project or (project_of_folder(tx, entry.folder) if entry.folder else None),
@@ -173,7 +188,7 @@ class _Pass:
 
     def _move_watermark(self, tx: Transaction, finished: bool) -> None:
         if finished or not self.rereading:
-            mark = self.reached._replace(fingerprint=fingerprint(self.file, self.reached.offset), error=None)
+            mark = self.reached._replace(fingerprint=self.container.fingerprint(self.reached.offset), error=None)
             save_watermark(tx, mark._replace(stamp=self.stamp if finished else None))
 
 

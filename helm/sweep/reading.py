@@ -1,8 +1,9 @@
 """From a file to steps: find its format by its shape, then drive that format's reader."""
 
 import codecs
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -11,9 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from helm.sweep import json_stream
-from helm.sweep.formats.known import RECORD_READERS
+from helm.sweep.formats.known import RECORD_READERS, TEXT_READERS
 from helm.sweep.formats.reader import Entry, RecordReader, Unreadable
-from helm.sweep.json_stream import NOT_UTF8, Line, Unfinished
+from helm.sweep.json_stream import LARGEST_RECORD, NOT_UTF8, Line, Unfinished
 
 HEAD = 1 << 16
 FIRST_RECORDS = 50
@@ -49,28 +50,42 @@ class Step(Struct, frozen=True):
     stopped: Unreadable | None = None  # why nothing more of the file can be read
 
 
-def read_stream(file: IO[bytes], path: str, resume: Resume = Resume()) -> Iterator[Step]:  # noqa: B008
+def read_stream(from_the_start: Callable[[], IO[bytes]], path: str, resume: Resume | None = None) -> Iterator[Step]:
     try:
-        if resume.format:
-            file.seek(resume.offset)
+        if resume and resume.format:
+            (file := from_the_start()).seek(resume.offset)
             kind = next(reader for reader in RECORD_READERS if resume.format == reader.NAME)
             reader = msgspec.json.decode(resume.state, type=kind)
-            yield from _records(json_stream.lines(file, resume.offset, resume.line), path, reader)
+            yield from read_records(json_stream.lines(file, resume.offset, resume.line), path, reader)
             return
-        head = file.read(HEAD).removeprefix(codecs.BOM_UTF8)
-        file.seek(0)
-        if not head.strip():
+        head = from_the_start().read(HEAD).removeprefix(codecs.BOM_UTF8)
+        if not head.strip() and len(head) < HEAD - 3:
             return
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise Unreadable("it is saved as UTF-16; save it as UTF-8")
         if _is_json_lines(head, path):
-            yield from _records(json_stream.lines(file), path)
+            yield from read_records(json_stream.lines(from_the_start()), path)
         elif _WHOLE_JSON.match(head) or re.match(rb'\s*\{\s*(?:"|\Z)', head):
-            yield from _records((Line(line, item, 0, 0) for line, item in json_stream.items(file)), path)
+            yield from read_records(
+                (Line(line, item, 0, 0) for line, item in json_stream.items(from_the_start())), path
+            )
         else:
-            raise NotATranscript("it is not a transcript in any format that Helm knows")
+            yield from _text(from_the_start(), head, path)
     except UnicodeDecodeError as error:
         raise Unreadable(NOT_UTF8) from error
+
+
+def _text(file: IO[bytes], head: bytes, path: str) -> Iterator[Step]:
+    first_lines = [] if b"\0" in head else head.decode(errors="ignore").splitlines()
+    reader = next((kind for kind in TEXT_READERS if first_lines and kind.recognises(first_lines, path)), None)
+    if reader is None:
+        raise NotATranscript("it is not a transcript in any format that Helm knows")
+    content = file.read(LARGEST_RECORD + 1)
+    if len(content) > LARGEST_RECORD:
+        raise Unreadable(f"it is a text file of more than {LARGEST_RECORD >> 20} MB; split it")
+    lines = (line.removesuffix("\n") for line in io.StringIO(content.decode("utf-8-sig"), newline=None))
+    for entry in reader().read(enumerate(lines, 1), path):
+        yield Step(path, reader.NAME, _kept([entry]))
 
 
 def _is_json_lines(head: bytes, path: str) -> bool:
@@ -82,7 +97,7 @@ def _is_json_lines(head: bytes, path: str) -> bool:
     return expected and bool(_OBJECT_LINE.search(head))
 
 
-def _records(records: Iterable[Line], path: str, reader: RecordReader | None = None) -> Iterator[Step]:
+def read_records(records: Iterable[Line], path: str, reader: RecordReader | None = None) -> Iterator[Step]:
     records = iter(records)
     if reader is None:
         reader, seen = _recognise(records)

@@ -16,7 +16,7 @@ from watchdog.events import (
 )
 from watchdog.observers import Observer
 
-from helm.sweep.sources import CANDIDATE
+from helm.sweep.files import is_candidate
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Waker(FileSystemEventHandler):
         self._observer.start()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
-        if event.is_directory or CANDIDATE.search(str(event.dest_path or event.src_path)):
+        if event.is_directory or is_candidate(Path(str(event.dest_path or event.src_path)).name.removesuffix("-wal")):
             self.woken.set()
 
     def follow(self, paths: Iterable[str]) -> None:

@@ -1,13 +1,13 @@
 """How far each file has been read, and whether it is still the file that was read."""
 
-import hashlib
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from helm.store.ledger import Reader, Transaction
-
-EDGE = 1 << 16
+from helm.store.ledger import Reader, Store, Transaction, listed
+from helm.sweep.files import DATABASES
 
 
 class Watermark(NamedTuple):
@@ -32,19 +32,26 @@ def save_watermark(tx: Transaction, mark: Watermark) -> None:
     tx.execute(f"INSERT INTO watermarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET {changes}", *mark)
 
 
-def stamp_of(path: str | Path) -> str:
+def stamp_of(path: str) -> str:
     """The size comes first. The change time catches a rewrite that puts the old modification time back."""
     status = os.stat(path)  # noqa: PTH116  # a scan stamps thousands of paths, and a Path for each would double it
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    if path.endswith(DATABASES):  # a database's new rows are in its WAL, which a mere reader leaves empty
+        with suppress(FileNotFoundError):
+            wal = Path(f"{path}-wal").stat()
+            stamp += f" {wal.st_size} {wal.st_mtime_ns}" if wal.st_size else ""
+    return stamp
 
 
 def size_in(stamp: str | None) -> int:
     return int(stamp.partition(" ")[0]) if stamp else 0
 
 
-def fingerprint(file: IO[bytes], offset: int) -> bytes:
-    """Of both ends of the bytes before an offset, so that it costs the same for any size of file."""
-    length = min(offset, EDGE)
-    return hashlib.sha256(
-        os.pread(file.fileno(), length, 0) + os.pread(file.fileno(), length, offset - length)
-    ).digest()
+def drop_watermarks(store: Store, events: Sequence[str]) -> None:
+    """A watermark names a file and its working directory, so it goes when anything read from that file is erased."""
+    sql = """SELECT DISTINCT body ->> '$.source.path' FROM events JOIN payloads USING (seq)
+             WHERE id IN (SELECT value FROM json_each(?))"""
+    paths = [Path(path) for path in store.column(sql, listed(events)) if path]
+    files = {str(file) for path in paths for file in (path, *path.parents)}  # a zip is the parent of its members
+    with store.write() as tx:
+        tx.execute("DELETE FROM watermarks WHERE path IN (SELECT value FROM json_each(?))", listed(files))

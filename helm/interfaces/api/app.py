@@ -29,6 +29,7 @@ class ChatBody(BaseModel):
     project: Annotated[str, Field(max_length=200)] | None = None
     at: datetime | None = None
     stream: bool = False
+    off_record: bool = False
 
 
 async def _caller(request: HttpRequest) -> Caller:
@@ -49,12 +50,13 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
         if body.at and not 1900 <= body.at.year <= 3000:
             raise BadInput("`at` must be a time between the years 1900 and 3000.")
         at = body.at.astimezone() if body.at and not body.at.tzinfo else body.at
-        if body.project is not None and caller.project is None and not find_project(store, body.project):
+        if body.project is not None and not (caller.project or body.off_record or find_project(store, body.project)):
             with store.write() as tx:
                 ensure_project(tx, body.project, authority)
-        request = Request(
-            text, conversation_id(body.conversation), authority, scope_for(store, caller, body.project), at
-        )
+        project = scope_for(store, caller, body.project)
+        limited = authority is not Authority.OPERATOR or caller.project is not None
+        request = Request(text, conversation_id(body.conversation), authority, project, at, body.off_record, limited)
+        frontman.conversations.admit(request)
         if body.stream:
             return StreamingResponse(turn_events(frontman, request), media_type="text/event-stream")
         return _json(frontman.turn(request))

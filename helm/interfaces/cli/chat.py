@@ -19,31 +19,43 @@ HISTORY = 200  # earlier lines that the up arrow reaches
 app = typer.Typer()
 
 InConversation = Annotated[str | None, typer.Option("--conversation", help="Carry on this conversation.", metavar="ID")]
+OffRecord = Annotated[bool, typer.Option("--off-record", help="Keep nothing that is said.")]
 
 
 @app.command()
 def ask(
-    text: list[str], conversation: InConversation = None, project: InProject = None, as_json: AsJson = False
+    text: list[str],
+    conversation: InConversation = None,
+    project: InProject = None,
+    off_record: OffRecord = False,
+    as_json: AsJson = False,
 ) -> None:
     """Say one thing to Helm. Starts it if it is down."""
     from helm.interfaces.cli import client
     from helm.memory.words import checked
 
-    home, fields = find_home(), {"text": checked(" ".join(text)), "conversation": conversation, "project": project}
+    home = find_home()
+    fields = {
+        "text": checked(" ".join(text)),
+        "conversation": conversation,
+        "project": project,
+        "off_record": off_record,
+    }
     _ensure_up(home)
     emit_json(client.chat(home, lambda piece: None, **fields)) if as_json else _streamed(home, **fields)
 
 
 @app.command()
-def chat(conversation: InConversation = None, project: InProject = None) -> None:
+def chat(conversation: InConversation = None, project: InProject = None, off_record: OffRecord = False) -> None:
     """Open the chat. This is what `helm` alone does."""
     from helm.frontman.replies import conversation_id
 
-    home, conversation = find_home(), conversation_id(conversation)
+    home = find_home()
+    fields = {"conversation": conversation_id(conversation), "project": project, "off_record": off_record}
     if not sys.stdin.isatty():
         for line in filter(str.strip, sys.stdin):
             _ensure_up(home)
-            _streamed(home, text=line.strip(), conversation=conversation, project=project)
+            _streamed(home, text=line.strip(), **fields)
         return
     from prompt_toolkit import PromptSession
     from prompt_toolkit.history import InMemoryHistory
@@ -54,12 +66,12 @@ def chat(conversation: InConversation = None, project: InProject = None) -> None
     dim("Helm is listening. Ctrl-C stops a reply, and Ctrl-D leaves; Helm keeps running.")
     while True:
         try:
-            text = session.prompt([("bold", "> ")])
+            text = session.prompt([("bold", "off the record> " if off_record else "> ")])
             if text.strip() in ("/quit", "/exit"):
                 return
             if text.strip():
                 _ensure_up(home)
-                _streamed(home, text=text, conversation=conversation, project=project)
+                _streamed(home, text=text, **fields)
                 say()
         except KeyboardInterrupt:
             say()

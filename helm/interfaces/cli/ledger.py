@@ -1,7 +1,7 @@
 """log, verify and rebuild."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -11,6 +11,9 @@ from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
 from helm.prose import counted, one_line
 from helm.store.events import SHORT_ID
+
+if TYPE_CHECKING:
+    from helm.store.log import LogLine
 
 app = typer.Typer()
 
@@ -37,10 +40,13 @@ def log(
         write(b"]\n")
         return
     for line in lines:
-        text = "(erased)" if line.erased else line.text or ", ".join(f"{k}: {v}" for k, v in line.details.items())
-        say(
-            f"{line.id[:SHORT_ID]}  {line.at.astimezone():%Y-%m-%d %H:%M}  {line.type:<11} {line.authority:<9} {one_line(text)}"
-        )
+        say(log_row(line))
+
+
+def log_row(line: "LogLine") -> str:
+    text = "(erased)" if line.erased else line.text or ", ".join(f"{k}: {v}" for k, v in line.details.items())
+    when = f"{line.at.astimezone():%Y-%m-%d %H:%M}"
+    return f"{line.id[:SHORT_ID]}  {when}  {line.type:<11} {line.authority:<9} {one_line(text)}"
 
 
 @app.command()

@@ -5,8 +5,20 @@ import sys
 
 import typer
 
-from helm.errors import HelmError
-from helm.interfaces.cli import chat, doctor, ledger, memory, models, running, service, sweeping, tokens
+from helm.errors import BadInput, HelmError
+from helm.interfaces.cli import (
+    chat,
+    doctor,
+    keeping,
+    ledger,
+    memory,
+    models,
+    running,
+    service,
+    sources,
+    sweeping,
+    tokens,
+)
 from helm.interfaces.cli.output import InProject, note
 
 app = typer.Typer(
@@ -16,30 +28,41 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (chat, memory, sweeping, ledger, running, doctor):
+for commands in (chat, memory, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
 app.command()(service.logs)
-for name, group in (("models", models), ("service", service), ("tokens", tokens)):
+for name, group in (("sources", sources), ("models", models), ("service", service), ("tokens", tokens)):
     app.add_typer(group.app, name=name)
 
 
 @app.callback(invoke_without_command=True)
-def open_chat(context: typer.Context, project: InProject = None) -> None:
+def open_chat(context: typer.Context, project: InProject = None, off_record: chat.OffRecord = False) -> None:
     if context.invoked_subcommand is None:
-        chat.chat(project=project)
-    elif project is not None:
-        context.default_map = {context.invoked_subcommand: {"project": project}}
+        chat.chat(project=project, off_record=off_record)
+    elif project is not None or off_record:
+        raise BadInput(f"Put options after the command, as in `helm {context.invoked_subcommand} --project NAME`.")
 
 
 def main() -> None:
     os.umask(0o077)
     try:
-        app()
-    except HelmError as error:
-        note(str(error))
-        sys.exit(1)
+        sys.exit(app(standalone_mode=False))
+    except typer.Abort:
+        sys.exit(130)
     except Exception as error:
-        if (apsw := sys.modules.get("apsw")) and isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.IOError):
-            note(f"The store cannot be read ({error}); run `helm verify`.")
-            sys.exit(1)
-        raise
+        if (sentence := _explained(error)) is None:
+            raise
+        note(sentence)
+        sys.exit(getattr(error, "exit_code", 1))
+
+
+def _explained(error: Exception) -> str | None:
+    if isinstance(error, HelmError):
+        return str(error)
+    if hasattr(error, "format_message"):  # Typer's usage errors, whose base class it keeps private
+        return " ".join(f"{error.format_message()} See `--help`.".split())
+    if isinstance(error, UnicodeEncodeError):
+        return "An argument is not valid UTF-8."
+    if (apsw := sys.modules.get("apsw")) and isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.IOError):
+        return f"The store cannot be read ({error}); run `helm verify`."
+    return None

@@ -1,4 +1,4 @@
-"""import, watch and unwatch."""
+"""import, watch, unwatch and sweep."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,11 +21,12 @@ IntoProject = Annotated[
     str | None,
     typer.Option("--project", "-p", metavar="NAME", help="Otherwise each transcript's working directory decides."),
 ]
+Mine = Annotated[bool, typer.Option("--mine", help="Plain notes there are your own words, not just documents.")]
 
 
 @app.command("import")
-def import_(paths: list[Path], project: IntoProject = None, as_json: AsJson = False) -> None:
-    """Read files and folders into the record, and return when they are recallable."""
+def import_(paths: list[Path], project: IntoProject = None, mine: Mine = False, as_json: AsJson = False) -> None:
+    """Read files, folders and zips into the record, and return when they are recallable."""
     from helm.home.priority import lower_priority
     from helm.home.settings import load_settings
     from helm.interfaces.cli.progress import progress_bar
@@ -37,7 +38,7 @@ def import_(paths: list[Path], project: IntoProject = None, as_json: AsJson = Fa
     lower_priority()
     try:
         with progress_bar("Reading") as show:
-            tally, failure = import_paths(store, paths, project, settings.operator.names, show)
+            tally, failure = import_paths(store, paths, project, settings.operator.names, show, mine)
         with progress_bar("Indexing") as show:
             Indexer(store, settings).drain(show)
     except KeyboardInterrupt:
@@ -51,13 +52,13 @@ def import_(paths: list[Path], project: IntoProject = None, as_json: AsJson = Fa
 
 
 @app.command()
-def watch(path: Path, project: IntoProject = None, as_json: AsJson = False) -> None:
+def watch(path: Path, project: IntoProject = None, mine: Mine = False, as_json: AsJson = False) -> None:
     """Sweep a folder from now on, beginning with what is in it."""
     from helm.home.supervisor import is_running
     from helm.sweep import sources
 
     store = the_store()
-    path = sources.watch(store, path, project)
+    path = sources.watch(store, path, project, mine)
     if as_json:
         emit_json({"path": str(path), "project": project})
     else:
@@ -71,6 +72,21 @@ def unwatch(path: Path, as_json: AsJson = False) -> None:
 
     path = sources.unwatch(the_store(), path)
     emit_json({"path": str(path)}) if as_json else say(f"No longer watching {path}.")
+
+
+@app.command()
+def sweep(as_json: AsJson = False) -> None:
+    """Read everything that is watched now, and return when the backlog is zero."""
+    from helm.home.settings import load_settings
+    from helm.interfaces.cli.progress import progress_bar
+    from helm.sweep.draining import Indexer, sweep_watched
+
+    store = the_store()
+    settings = load_settings(store.home)
+    tally = sweep_watched(store, settings, retry=True)
+    with progress_bar("Indexing") as show:
+        Indexer(store, settings).drain(show)
+    report(tally, as_json)
 
 
 def report(tally: "Tally", as_json: bool) -> None:

@@ -90,7 +90,7 @@ class ClaudeCode(RecordReader):
                     self.queued.remove(waiting)
                     alias = _queue_identity(waiting)
                     break
-            identity = (uuid, n, entry.text) if uuid else alias
+            identity = (uuid, n, entry.text if entry.kind is Message else "") if uuid else alias
             yield replace(
                 entry, identity=identity, alias=alias, at=at, conversation=session, message_id=uuid, folder=self.folder
             )

@@ -9,15 +9,25 @@ from collections.abc import Collection
 # Around whatever Helm hands to another tool, so that it is never banked when it comes back in a transcript.
 HELM_TAG = "helm-context"
 
+_OWN = re.compile(rf"<{HELM_TAG}[\s>].*?(?:</{HELM_TAG}>|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*<([\w-]+)(?:\s[^<>]{0,500})?>")
 _CLOSING = re.compile(r"</([\w-]+)>\Z")
 
 
 def peel(text: str, tags: Collection[str] = ()) -> tuple[str, str]:
     """The harness's elements from around a block, and the words that remain."""
-    tags, start, stop = {HELM_TAG, *tags}, 0, len(text.rstrip())
+    if (own := text.find(f"<{HELM_TAG}")) >= 0:  # Helm's own marker counts anywhere, even when pasted
+        wrapped, words = _peel(_OWN.sub("", text).strip(), tags)
+        return "\n".join([*_OWN.findall(text, own), wrapped]).strip(), words
+    return _peel(text, tags)
+
+
+def _peel(text: str, tags: Collection[str]) -> tuple[str, str]:
+    start, stop = 0, len(text.rstrip())
     while (opening := _OPENING.match(text, start)) and opening[1] in tags:
         end = text.find(closing := f"</{opening[1]}>", opening.end())
+        if end < 0 and not text.startswith(("\n", "\r"), opening.end()):  # someone speaking of the tag
+            break
         start = stop if end < 0 else end + len(closing)
     while start < stop and (last := _CLOSING.search(text, max(start, stop - 80), stop)) and last[1] in tags:
         if (begins := text.rfind(f"\n<{last[1]}", start, stop)) < 0:

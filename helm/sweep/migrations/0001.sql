@@ -3,7 +3,14 @@ CREATE TABLE watch_rulings (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
     path TEXT NOT NULL,
     project TEXT,
+    mine INTEGER NOT NULL,
     watched INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE exclusion_rulings (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    pattern TEXT NOT NULL,
+    excluded INTEGER NOT NULL
 ) STRICT;
 
 -- Working state: how far each file has been read. It moves in the transaction that stores what it passed.

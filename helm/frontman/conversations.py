@@ -1,0 +1,74 @@
+"""What has been said in each chat. Off the record, it is held in memory for a while and never written."""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from helm.errors import NotAllowed
+from helm.frontman.replies import Request
+from helm.memory.words import Message
+from helm.store.events import Authority, Event, new_id
+from helm.store.ledger import Store
+from helm.store.masking import mask_payload
+
+MOST_MESSAGES = 64
+KEPT_FOR = 1800  # seconds of silence
+UNRECORDED = 1 << 60  # places beyond any ledger, so that these messages come after all recorded ones
+
+
+class _Unrecorded(NamedTuple):
+    heard: float
+    messages: deque[Event[Message]]
+
+
+class Conversations:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._unrecorded: dict[object, _Unrecorded] = {}
+        self._places = itertools.count(UNRECORDED)
+
+    def add(self, request: Request, words: Message, by: Authority, parents: Sequence[str] = ()) -> Event[Message]:
+        chat, project, at = request.conversation, request.project, None if words.route else request.at
+        if not request.off_record:
+            with self._store.write() as tx:
+                return tx.append(words, by, said_at=at, project=project, conversation=chat, parents=parents)
+        at = at or datetime.now().astimezone()
+        event = Event(next(self._places), new_id(), words.TYPE, at, project, chat, by, (), mask_payload(words)[0])
+        messages = (
+            self._unrecorded[_view(request)].messages
+            if _view(request) in self._unrecorded
+            else deque(maxlen=MOST_MESSAGES)
+        )
+        messages.append(event)
+        self._unrecorded[_view(request)] = _Unrecorded(time.monotonic(), messages)
+        return event
+
+    def admit(self, request: Request) -> None:
+        """Only the operator may join a conversation that was opened by another voice or in another scope."""
+        sql = "SELECT authority, project FROM events WHERE conversation = ? ORDER BY seq LIMIT 1"
+        for authority, project in self._store.rows(sql, request.conversation):
+            if request.limited and (authority != request.authority or request.project not in (None, project)):
+                raise NotAllowed("This token cannot join that conversation.")
+
+    def recent(self, request: Request, start: int, before: int) -> list[Event[Message]]:
+        """Oldest first. A request sees nothing outside its scope, and a recorded one nothing that was off the record."""
+        clause = """WHERE conversation = ?1 AND seq >= ?2 AND seq < ?3 AND type = 'message'
+                    AND (?4 IS NULL OR +project = ?4) ORDER BY seq DESC LIMIT ?5"""
+        values = request.conversation, start, before, request.project, MOST_MESSAGES
+        held = self._unrecorded.get(_view(request)) if request.off_record else None
+        aside = [m for m in list(held.messages if held else ()) if start <= m.seq < before]
+        return [*reversed(self._store.events(Message, clause, *values)), *aside]
+
+    def expire(self) -> bool:
+        """Let go of off-the-record chats that have gone quiet. Returns whether there were any."""
+        stale = [chat for chat, held in list(self._unrecorded.items()) if time.monotonic() - held.heard > KEPT_FOR]
+        for chat in stale:
+            del self._unrecorded[chat]
+        return bool(stale)
+
+
+def _view(request: Request) -> object:
+    return request.conversation, request.project, request.authority
