@@ -1,14 +1,15 @@
 """The one place where the features are put together."""
 
 from helm.home.paths import Home
-from helm.memory.passages import PASSAGES
+from helm.memory.recall.passages import PASSAGES
+from helm.memory.statements.readings import STATEMENTS
 from helm.projects.identity import PROJECTS
 from helm.store.ledger import Store
 from helm.store.migrate import migrate
 from helm.store.schema import Schema
 from helm.sweep.sources import SOURCES
 
-SCHEMA = Schema(PROJECTS, PASSAGES, SOURCES)
+SCHEMA = Schema(PROJECTS, PASSAGES, STATEMENTS, SOURCES)
 
 
 def open_store(home: Home) -> Store:

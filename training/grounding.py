@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from helm.frontman.grounding import WEIGHTS, Grounding
 from helm.home.paths import prepare_home
 from helm.home.settings import Models
-from helm.memory.hits import Query
-from helm.memory.recall import Recall
-from helm.memory.vectors import adopt, embed_event
+from helm.memory.recall.hits import Query
+from helm.memory.recall.search import Recall
+from helm.memory.recall.vectors import adopt, embed_event
 from helm.memory.words import remember
 from helm.seats.encoders import Embedder, Reranker
 from helm.store.events import Authority

@@ -79,11 +79,11 @@ def _connected(store: "Store") -> object:
 
 
 def index(store: "Store", settings: Settings, stopping: threading.Event) -> None:
+    from helm.memory.indexing import Indexer
     from helm.store.erase import finish_erasures
-    from helm.sweep.draining import Indexer
 
     finish_erasures(store)
-    indexer, version = Indexer(store, settings), None
+    indexer, version = Indexer(store, settings.models), None
     while not stopping.is_set():
         if version != (version := store.db.pragma("data_version")):
             while indexer.step() and not stopping.is_set():

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helm.frontman.quotes import Quote, has_the_shape, quotes_in, without_shape
-from helm.memory.hits import Hit
+from helm.memory.recall.hits import Hit
 from helm.memory.terms import content_words, stem, words_of
 from helm.memory.words import Words
 from helm.seats.encoders import Embedder, Reranker

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from helm.memory.hits import Hit
+from helm.memory.recall.hits import Hit
 from helm.memory.sentences import Span, is_question, sentences
 
 LONGEST_QUOTE = 280  # characters
@@ -35,7 +35,7 @@ class Quote(NamedTuple):
 
 def quotes_in(hit: Hit, message: str) -> Iterator[Quote]:
     """Runs of whole sentences within a paragraph, none of them a question. A colon keeps what it introduces."""
-    near = [s for s in sentences(message[: hit.span.stop + 2 * REACH]) if -REACH < s.start - hit.span.start]
+    near = [s for s in sentences(message[: hit.span.stop + 2 * REACH]) if s.start - hit.span.start > -REACH]
     near = [sentence for sentence in near if sentence.start < hit.span.stop + REACH]
     setting, runs, broken = Span(near[0].start, near[-1].stop).of(message), list[Span](), True
     for sentence in near:

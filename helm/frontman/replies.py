@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from helm.memory.hits import Hit
+from helm.memory.recall.hits import Hit
 from helm.store.events import Authority, id_of, new_id
 
 Route = Literal["answer", "abstain", "act", "chat", "handoff"]

@@ -11,9 +11,9 @@ from helm.frontman.routing import Intent, Router
 from helm.frontman.voice import Listener, Voice
 from helm.home.locks import turn_in_flight
 from helm.home.settings import Models, Settings
-from helm.memory.hits import Query
-from helm.memory.recall import Recall
-from helm.memory.vectors import adopt, embed_event
+from helm.memory.recall.hits import Query
+from helm.memory.recall.search import Recall
+from helm.memory.recall.vectors import adopt, embed_event
 from helm.memory.words import Message, Source, checked
 from helm.seats.encoders import Embedder, Reranker
 from helm.store.events import Authority, Event

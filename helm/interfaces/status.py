@@ -5,7 +5,7 @@ from msgspec import Struct
 from helm.home.address import published
 from helm.home.supervisor import Process, processes
 from helm.home.tokens import operator_token
-from helm.memory.unembedded import count_unembedded
+from helm.memory import indexing
 from helm.store.ledger import Store
 from helm.sweep.sources import changes
 
@@ -19,7 +19,7 @@ class ModelState(Struct, frozen=True):
 class Status(Struct, frozen=True):
     url: str | None
     token_file: str
-    backlog: int  # changed files that are not yet swept, and passages that are not yet embedded
+    backlog: int  # files not yet swept, messages not yet banked and passages not yet embedded
     processes: list[Process]
     model: ModelState
     home: str
@@ -35,7 +35,7 @@ def status(store: Store, model: ModelState) -> Status:
     return Status(
         url=published(home),
         token_file=str(home.token),
-        backlog=backlog + count_unembedded(store),
+        backlog=backlog + indexing.backlog(store),
         processes=processes(home),
         model=model,
         home=str(home.root),

@@ -19,6 +19,7 @@ from helm.store.masking import mask_payload
 from helm.store.schema import Schema
 
 SHORTEST_ID = 4
+TRANSACTION_TIME = 0.015  # seconds that background work may write for; a turn may have to wait that long
 
 
 class StoreDamaged(HelmError):

@@ -7,7 +7,7 @@ from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
 from helm.home.paths import prepare_home
 from helm.home.settings import Models, Operator, Settings
-from helm.memory.hits import Query
+from helm.memory.recall.hits import Query
 from helm.memory.words import remember
 from helm.seats.local import Turn
 from helm.store.events import Authority

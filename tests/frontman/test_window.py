@@ -3,6 +3,8 @@ from itertools import pairwise
 import pytest
 
 from helm.errors import HelmError
+from helm.frontman.conversations import Conversations
+from helm.frontman.replies import Request
 from helm.frontman.window import WIDEST, Windows, read_seed
 from helm.memory.words import Message, Source
 from helm.seats.catalogue import chat_model_path
@@ -19,7 +21,7 @@ def count(models):
 
 @pytest.fixture
 def windows(store, count):
-    return Windows(store, SEED, count)
+    return Windows(Conversations(store), SEED, count)
 
 
 def exchange(store, text, conversation="c", project=None, by=Authority.OPERATOR):
@@ -31,7 +33,7 @@ def exchange(store, text, conversation="c", project=None, by=Authority.OPERATOR)
 
 
 def prompt(windows, store, project=None):
-    return windows.prompt("c", project, store.head().seq + 1).turns
+    return windows.prompt(Request("", "c", project=project), store.head().seq + 1).turns
 
 
 def test_each_prompt_extends_the_last_until_the_bounded_window_is_cut_back(store, windows, count):
@@ -53,7 +55,7 @@ def test_a_huge_message_does_not_fill_the_window(store, windows, count):
 
 def test_a_conversation_carries_on_after_a_restart(store, windows, count):
     exchange(store, "Call the boat Petrel.")
-    assert prompt(Windows(store, SEED, count), store) == prompt(windows, store)
+    assert prompt(Windows(Conversations(store), SEED, count), store) == prompt(windows, store)
     assert "Petrel" in str(prompt(windows, store))
 
 

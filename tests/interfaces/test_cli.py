@@ -59,7 +59,7 @@ def test_a_token_is_scoped_wherever_the_project_is_named(helm, store, arguments)
         (("remember", " "), "no text"),
         (("ask", ""), "no text"),
         (("log", "--project", "nowhere", "--json"), "nowhere"),
-        (("log", "--project", "caf\udce9"), "project"),
+        (("log", "--project", "caf\udce9"), "UTF-8"),
         (("show", "ffffffff"), "ffffffff"),
         (("import", "/no/such/file"), "/no/such/file"),
         (("tokens", "revoke", "nobody"), "nobody"),

@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import pytest
 
 from helm.errors import BadInput
-from helm.memory.hits import Query
-from helm.memory.recall import Recall
-from helm.memory.unembedded import count_unembedded
-from helm.memory.vectors import adopt, embed_next
+from helm.memory.recall.hits import Query
+from helm.memory.recall.search import Recall
+from helm.memory.recall.unembedded import count_unembedded
+from helm.memory.recall.vectors import adopt, embed_next
 from helm.memory.words import Message, Source, System, ToolResult, remember
 from helm.projects.identity import ensure_project
 from helm.store.events import Authority, Erased

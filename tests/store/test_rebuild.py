@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helm.memory.hits import Query
-from helm.memory.recall import Recall
-from helm.memory.unembedded import count_unembedded
-from helm.memory.vectors import adopt, embed_next
+from helm.memory.recall.hits import Query
+from helm.memory.recall.search import Recall
+from helm.memory.recall.unembedded import count_unembedded
+from helm.memory.recall.vectors import adopt, embed_next
 from helm.memory.words import Artifact, Message, Source, System, ToolResult, remember
 from helm.projects.identity import ensure_project, project_of_folder
 from helm.store.events import Authority, Erased

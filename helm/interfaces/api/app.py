@@ -17,7 +17,7 @@ from helm.home.tokens import Caller
 from helm.interfaces.api.guard import Guard
 from helm.interfaces.api.streaming import turn_events
 from helm.interfaces.status import ModelState, status
-from helm.memory.hits import Query
+from helm.memory.recall.hits import Query
 from helm.memory.words import checked, well_formed
 from helm.projects.identity import ensure_project, find_project, scope_for
 from helm.store.events import Authority

@@ -40,13 +40,13 @@ def open_chat(context: typer.Context, project: InProject = None, off_record: cha
     if context.invoked_subcommand is None:
         chat.chat(project=project, off_record=off_record)
     elif project is not None or off_record:
-        raise BadInput(f"Put options after the command, as in `helm {context.invoked_subcommand} --project NAME`.")
+        raise BadInput("Put that option after the command's name.")
 
 
 def main() -> None:
     os.umask(0o077)
     try:
-        sys.exit(app(standalone_mode=False))
+        sys.exit(app(_project_last(sys.argv[1:]), standalone_mode=False))
     except typer.Abort:
         sys.exit(130)
     except Exception as error:
@@ -54,6 +54,11 @@ def main() -> None:
             raise
         note(sentence)
         sys.exit(getattr(error, "exit_code", 1))
+
+
+def _project_last(arguments: list[str]) -> list[str]:
+    """`helm --project P log` is `helm log --project P`."""
+    return [*arguments[2:], *arguments[:2]] if arguments[:1] in (["--project"], ["-p"]) else arguments
 
 
 def _explained(error: Exception) -> str | None:

@@ -12,7 +12,7 @@ from helm.prose import one_line
 from helm.store.events import SHORT_ID, Authority
 
 if TYPE_CHECKING:
-    from helm.memory.hits import Hit
+    from helm.memory.recall.hits import Hit
 
 app = typer.Typer()
 
@@ -52,14 +52,14 @@ def recall(
 
 def _search(text: str, k: int, project: str | None) -> "list[Hit]":
     from helm.interfaces.cli import client
-    from helm.memory.hits import Hit, Query
+    from helm.memory.recall.hits import Hit, Query
 
     with suppress(client.Unreachable):
         return client.get(find_home(), "/api/recall", list[Hit], q=text, k=k, project=project)
 
     from helm.home.settings import load_settings
-    from helm.memory.recall import Recall
-    from helm.memory.vectors import adopt, embed_next
+    from helm.memory.recall.search import Recall
+    from helm.memory.recall.vectors import adopt, embed_next
     from helm.projects.identity import require_project
     from helm.seats.encoders import Embedder
 

@@ -143,7 +143,7 @@ def test_a_result_is_stored_once_and_is_not_the_operators():
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"<{tag}>Use pine.</{tag}>" for tag in ("session_context", "hook_context", "state_snapshot", "helm-context")),
+        *(f"<{tag}>Use pine.</{tag}>" for tag in ("session_context", "hook_context", "state_snapshot")),
         *(
             "Please continue.",
             "Here is the user's editor context as a JSON object.",

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helm.home.locks import yield_to_turns
-from helm.memory.passages import PLACE_BITS
-from helm.memory.unembedded import CURSOR, UNEMBEDDED, embedder_in_use
+from helm.memory.recall.passages import PLACE_BITS
+from helm.memory.recall.unembedded import CURSOR, UNEMBEDDED, embedder_in_use
 from helm.memory.words import Words
 from helm.seats.encoders import Embedder
 from helm.store.ledger import Store, Transaction

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from helm.memory.unembedded import embedder_in_use
+from helm.memory.recall.unembedded import embedder_in_use
 from helm.store.ledger import Reader
 
 PAGE = 20_000

@@ -8,12 +8,12 @@ import sqlite_vec
 from numpy.typing import NDArray
 
 from helm.errors import BadInput
-from helm.memory.catalogue import NOWHERE, Catalogue, Rows
-from helm.memory.hits import Hit, Query, hit_of
+from helm.memory.recall.catalogue import NOWHERE, Catalogue, Rows
+from helm.memory.recall.hits import Hit, Query, hit_of
+from helm.memory.recall.unembedded import embedder_in_use
+from helm.memory.recall.vectors import quantised, signs
 from helm.memory.sentences import Span
 from helm.memory.terms import content_words, words_of
-from helm.memory.unembedded import embedder_in_use
-from helm.memory.vectors import quantised, signs
 from helm.memory.words import Words, checked
 from helm.seats.encoders import Embedder
 from helm.store.ledger import Store, listed

@@ -1,0 +1,1 @@
+"""Rulings. Only the operator's words or acts make one."""

@@ -1,0 +1,1 @@
+"""People, organisations, products and things."""

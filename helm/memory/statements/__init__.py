@@ -1,0 +1,1 @@
+"""The sentences worth keeping, each an exact span of a message."""
