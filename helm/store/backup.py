@@ -16,6 +16,8 @@ from helm.store.erase import empty_the_wal, honour
 from helm.store.ledger import Store, Transaction
 from helm.store.verify import faults
 
+_NAMES = "helm-*.db"
+
 
 def backups_folder(home: Home) -> Path:
     return home.root / "backups"
@@ -27,8 +29,11 @@ def backup_name(label: str = "") -> str:
 
 def own_backups(home: Home) -> list[Path]:
     """Oldest first. Those that were made elsewhere are among them, whether or not they can be reached now."""
-    elsewhere = _register(home).read_text(encoding="utf-8").splitlines() if _register(home).exists() else []
-    return [*sorted(backups_folder(home).glob("helm-*.db")), *map(Path, dict.fromkeys(elsewhere))]
+    return [*backups_at_home(home), *_registered(home)]
+
+
+def backups_at_home(home: Home) -> list[Path]:
+    return sorted(backups_folder(home).glob(_NAMES))
 
 
 def back_up(store: Store, destination: Path | None = None, label: str = "") -> Path:
@@ -47,9 +52,8 @@ def back_up(store: Store, destination: Path | None = None, label: str = "") -> P
             copy.execute("CREATE TABLE home_files (name TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT")
             for file in (home.settings, home.seed):
                 copy.execute("INSERT INTO home_files VALUES (?, ?)", file.name, file.read_bytes())
-        if path.parent != backups_folder(home):
-            known = [other for other in own_backups(home) if other.parent != backups_folder(home)]
-            write_private(_register(home), "".join(f"{other}\n" for other in [*known, path]))
+        if path.parent != backups_folder(home) or not path.match(_NAMES):
+            write_private(_register(home), "".join(f"{other}\n" for other in [*_registered(home), path]))
     return path
 
 
@@ -57,8 +61,9 @@ def erase_from_backups(store: Store) -> list[Path]:
     """Returns those that could not be changed: damaged, read-only, or on a disk that is not here."""
     beyond_reach, tombstones = [], store.anchor.tombstones()
     with backups_lock(store.home):
-        for draft in backups_folder(store.home).glob(".*.draft*"):  # left by a backup that was killed
-            draft.unlink()
+        for folder in (store.home.root, backups_folder(store.home)):
+            for draft in folder.glob(".*.draft*"):  # left by a backup or a restore that was killed
+                draft.unlink()
         for path in own_backups(store.home):
             try:
                 if path.exists():
@@ -109,6 +114,11 @@ def _flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _registered(home: Home) -> list[Path]:
+    lines = _register(home).read_text(encoding="utf-8").splitlines() if _register(home).exists() else []
+    return [*map(Path, dict.fromkeys(lines))]
 
 
 def _register(home: Home) -> Path:

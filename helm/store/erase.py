@@ -32,8 +32,12 @@ def erase(store: Store, ids: Collection[str]) -> list[str]:
 
 
 def honour(tx: Transaction, tombstones: Collection[Tombstone]) -> None:
-    """Bring a backup, or a store whose erasure was cut short, into line with what has been erased."""
-    _remove(tx, with_descendants(tx, (tombstone.event for tombstone in tombstones)))
+    """Bring a backup, or a store whose erasure was cut short, into line with what has been erased.
+
+    Words that were swept again after a restore have another id in each store, but the same keys.
+    """
+    twins = (tx.event_under(key) for tombstone in tombstones for key in tombstone.keys)
+    _remove(tx, with_descendants(tx, [*(tombstone.event for tombstone in tombstones), *filter(None, twins)]))
     for tombstone in tombstones:
         for key in tombstone.keys:
             tx.spend_key(key, tombstone.event)

@@ -23,6 +23,7 @@ _KEYS = r"""
 # Where an escaped line break comes first, as in JSON, the key does not start at a word boundary.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 _NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|secret|access|private|account)[_ -]?key)"
+_ASSIGNED = r"""\\?["']?(?:\*\*)?[ \t]{0,20}[:=](?:\*\* )?[ \t]{0,20}\\?["'`]?"""
 # A value is taken for a credential when it mixes letters with digits or signs, and is not code or a placeholder.
 _VALUE = r"""(?![$<{\[(*%&/.~=])(?=[^\s"'`,;]{0,200}[0-9!@#$%^&*+])(?![\w.]{1,80}[(\[])[^\s"'`,;\\]{5,}[^\s"'`,;\\.)]"""
 
@@ -36,9 +37,10 @@ _PATTERNS = [
     (("/services/", "/webhooks/"), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"),
     (("bearer ",), r"(?i:bearer) (?=[\w.~+/-]{0,60}\d)(?P<secret>[\w.~+/=-]{16,})"),
     (("basic ",), r"(?i:authorization\W{1,4}basic) (?P<secret>[A-Za-z0-9+/=]{8,})"),
-    (("pass", "secret", "token", "key"), rf"""(?i){_NAME}\\?["']?[ \t]?[:=][ \t]?\\?["'`]?(?P<secret>{_VALUE})"""),
+    (("pass", "secret", "token", "key"), rf"(?i){_NAME}{_ASSIGNED}(?P<secret>{_VALUE})"),
     (("pass", "secret", "token", "key"), rf"""(?i)\b{_NAME}(?: (?:for|to|on) [\w .'@-]{{1,40}}?)? is:? (?:now )?["'`]?(?P<secret>{_VALUE})"""),
     (("pass", "secret", "token", "key"), r"""[A-Z_](?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)=["']?(?![$<{\[])(?P<secret>[^\s"'\\]{6,})"""),
+    (("--",), rf"""(?i)--{_NAME} ["']?(?!-)(?P<secret>{_VALUE})"""),
     (("pass",), r"""(?i)pass(?:word|phrase)["']?(?: ?[:=] ?| is )["'](?![$<{\[])(?P<secret>[^"'\n]{4,100})["']"""),
 ]  # fmt: skip
 

@@ -8,7 +8,7 @@ import apsw
 from helm.errors import BadInput
 from helm.home.paths import DEFAULTS, SHIPPED, write_private
 from helm.store.anchor import Tombstone
-from helm.store.backup import backup_name, backups_folder, backups_lock, draft_of, opened, own_backups
+from helm.store.backup import backup_name, backups_at_home, backups_folder, backups_lock, draft_of, opened
 from helm.store.connection import connect
 from helm.store.erase import honour
 from helm.store.ledger import Store, Transaction
@@ -18,8 +18,7 @@ REPLACED = "before-restore"
 
 
 def latest_backup(store: Store) -> Path:
-    found = [path for path in own_backups(store.home) if path.parent == backups_folder(store.home)]
-    if not (found := [path for path in found if REPLACED not in path.name]):
+    if not (found := [path for path in backups_at_home(store.home) if REPLACED not in path.name]):
         raise BadInput(f"There is no backup in {backups_folder(store.home)}; give the path of one.")
     return found[-1]
 

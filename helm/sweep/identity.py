@@ -58,12 +58,16 @@ class Keys:
         content = _content(entry)
         self.chain = key_of(self.chain.hex(), content.hex())
         times = self._times.get(content, 0)
-        while self._appending and store.event_under(self._key(content, times)):
+        # After an interruption or a restore, this very entry may be known although the watermark has not passed it.
+        while self._appending and store.event_under(self._key(content, times)) not in (
+            None,
+            store.event_under(self.chain),
+        ):
             times += 1
         self._times[content] = times + 1
         keys = [self._key(content, times), self.chain]
         if entry.at:
-            keys = [key_of(content.hex(), times), keys[0]]  # its time tells it apart in any file
+            keys = [key_of(content.hex(), times), *keys]  # its time tells it apart in any file
         elif self._answers_something_new(entry) and store.event_under(keys[0]):
             keys = [self.chain]
         event = store.event_under(*keys)

@@ -18,17 +18,16 @@ from helm.home.locks import yield_to_turns
 from helm.memory.words import TOOL_TRAFFIC, Message, Source
 from helm.projects.identity import project_of_folder
 from helm.store.events import Authority, id_of
-from helm.store.ledger import Store, Transaction
+from helm.store.ledger import TRANSACTION_TIME, Store, Transaction
 from helm.store.masking import mask
 from helm.sweep.containers import Database, container_of
 from helm.sweep.formats.notes import Notes
 from helm.sweep.formats.reader import Entry, Unreadable
 from helm.sweep.identity import Keys
-from helm.sweep.reading import UNFINISHED, NotATranscript, Resume, Step
+from helm.sweep.reading import UNFINISHED, NotATranscript, Resume, Step, reader_in
 from helm.sweep.sources import exclusions
 from helm.sweep.watermarks import Watermark, find_watermark, save_watermark, size_in, stamp_of
 
-TRANSACTION_TIME = 0.015  # seconds; a turn's first write may have to wait this long
 READ_AHEAD = 200  # entries
 LONGEST_TRAFFIC = 64_000  # characters kept of one tool call or result: its beginning and its end
 
@@ -98,7 +97,7 @@ class _Pass:
         self.first_fault: str | None = None
 
     def _carries_on(self, old: Watermark, again: bool) -> bool:
-        if not old.offset or old.fingerprint != self.container.fingerprint(old.offset):
+        if not reader_in(old.format, old.state) or old.fingerprint != self.container.fingerprint(old.offset):
             return False
         grew = isinstance(self.container, Database) or size_in(self.stamp) > size_in(old.stamp)
         return old.stamp is None or (grew and not again)
@@ -116,6 +115,7 @@ class _Pass:
                 if first:
                     sql = "DELETE FROM parked WHERE path = ? AND (place = ? OR NOT ?)"
                     tx.execute(sql, mark.path, UNFINISHED, self.appending)
+                if first or not find_watermark(tx, Path(mark.path)):  # an erasure drops it, and parked records need it
                     save_watermark(tx, mark._replace(stamp=None, error=None))
                 deadline = time.monotonic() + TRANSACTION_TIME
                 while waiting and time.monotonic() < deadline:

@@ -53,7 +53,9 @@ def lines(file: IO[bytes], offset: int = 0, passed: int = 0) -> Iterator[Line]:
         elif raw.removeprefix(codecs.BOM_UTF8).strip():
             value = parse_line(raw)
         if not ended and value is not None and not isinstance(value, dict):
-            yield Line(passed + 1, Unfinished("its last line is cut short"), offset, passed)
+            old_mac = b"}\r{" in raw
+            reason = "its lines end in CR alone; save it with LF" if old_mac else "its last line is cut short"
+            yield Line(passed + 1, Unfinished(reason), offset, passed)
             return
         number, offset, passed = passed + 1, offset + size, passed + ended
         if value is not None:

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from helm.sweep import json_stream
 from helm.sweep.formats.known import RECORD_READERS, TEXT_READERS
-from helm.sweep.formats.reader import Entry, RecordReader, Unreadable
+from helm.sweep.formats.reader import Entry, RecordReader, Unreadable, label
 from helm.sweep.json_stream import LARGEST_RECORD, NOT_UTF8, Line, Unfinished
 
 HEAD = 1 << 16
@@ -50,17 +51,24 @@ class Step(Struct, frozen=True):
     stopped: Unreadable | None = None  # why nothing more of the file can be read
 
 
+def reader_in(name: str | None, state: bytes) -> RecordReader | None:
+    """A reader as it was left. Without one, as when it has changed since, the file is read from its start."""
+    kind = next((reader for reader in RECORD_READERS if name == reader.NAME), None)
+    try:
+        return msgspec.json.decode(state, type=kind) if kind else None
+    except msgspec.DecodeError:
+        return None
+
+
 def read_stream(from_the_start: Callable[[], IO[bytes]], path: str, resume: Resume | None = None) -> Iterator[Step]:
     try:
-        if resume and resume.format:
+        if resume and (reader := reader_in(resume.format, resume.state)):
             (file := from_the_start()).seek(resume.offset)
-            kind = next(reader for reader in RECORD_READERS if resume.format == reader.NAME)
-            reader = msgspec.json.decode(resume.state, type=kind)
             yield from read_records(json_stream.lines(file, resume.offset, resume.line), path, reader)
             return
         head = from_the_start().read(HEAD).removeprefix(codecs.BOM_UTF8)
         if not head.strip() and len(head) < HEAD - 3:
-            return
+            raise NotATranscript("it is empty")
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise Unreadable("it is saved as UTF-16; save it as UTF-8")
         if _is_json_lines(head, path):
@@ -76,8 +84,12 @@ def read_stream(from_the_start: Callable[[], IO[bytes]], path: str, resume: Resu
 
 
 def _text(file: IO[bytes], head: bytes, path: str) -> Iterator[Step]:
-    first_lines = [] if b"\0" in head else head.decode(errors="ignore").splitlines()
+    if b"\0" in head:
+        raise NotATranscript("it holds NUL bytes, so it is not text in UTF-8")
+    first_lines = head.decode(errors="ignore").splitlines()
     reader = next((kind for kind in TEXT_READERS if first_lines and kind.recognises(first_lines, path)), None)
+    if reader is None and path.lower().endswith((".json", ".jsonl")):
+        raise NotATranscript("it does not begin as a JSON list or object; remove any comment or fence before that")
     if reader is None:
         raise NotATranscript("it is not a transcript in any format that Helm knows")
     content = file.read(LARGEST_RECORD + 1)
@@ -98,23 +110,30 @@ def _is_json_lines(head: bytes, path: str) -> bool:
 
 
 def read_records(records: Iterable[Line], path: str, reader: RecordReader | None = None) -> Iterator[Step]:
-    records = iter(records)
+    records = map(_labelled, records)
     if reader is None:
         reader, seen = _recognise(records)
-        if reader is None:
-            return
         records = chain(seen, records)
     for number, value, offset, passed in records:
         if isinstance(value, Unfinished):
             yield Step(path, reader.NAME, fault=(UNFINISHED, str(value)))
             break
         entries, reason = _read(reader, value, number)
-        resume = Resume(offset, passed, reader.NAME, msgspec.json.encode(reader)) if offset and reader.settled else None
+        resume = None
+        if offset and reader.settled:
+            with suppress(UnicodeEncodeError):  # it remembers half of a surrogate pair
+                resume = Resume(offset, passed, reader.NAME, msgspec.json.encode(reader))
         yield Step(path, reader.NAME, entries, number, (f"line {number}", reason) if reason else None, resume)
     yield Step(path, reader.NAME, _kept(reader.finish()))
 
 
-def _recognise(records: Iterator[Line]) -> tuple[RecordReader | None, list[Line]]:
+def _labelled(record: Line) -> Line:
+    if isinstance(record.value, dict) and isinstance(record.value.get("type"), str):
+        record.value["type"] = label(record.value["type"])
+    return record
+
+
+def _recognise(records: Iterator[Line]) -> tuple[RecordReader, list[Line]]:
     seen: list[Line] = []
     for record in islice(records, FIRST_RECORDS):
         seen.append(record)
@@ -122,7 +141,7 @@ def _recognise(records: Iterator[Line]) -> tuple[RecordReader | None, list[Line]
             if isinstance(record.value, dict) and reader.recognises(record.value):
                 return reader(), seen
     if not seen:
-        return None, seen
+        raise NotATranscript("it holds no records")
     if isinstance(seen[0].value, Unreadable):
         raise seen[0].value
     raise NotATranscript("its JSON is in no format that Helm knows; a plain list needs `role` and `content`")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from helm.errors import BadInput
 from helm.memory.words import well_formed
 from helm.projects.identity import ensure_project
-from helm.store.events import Authority, Event, Payload
+from helm.store.events import Authority, Erased, Event, Payload
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
 from helm.sweep.files import Exclusions, files_under
-from helm.sweep.watermarks import size_in, stamp_of
+from helm.sweep.watermarks import drop_watermarks, size_in, stamp_of
 
 
 class Watched(Payload, frozen=True):
@@ -132,5 +132,5 @@ def _excluded(tx: Transaction, event: Event[Excluded]) -> None:
 SOURCES = Feature(
     migrations=Path(__file__).with_name("migrations"),
     tables=("watch_rulings", "exclusion_rulings"),
-    projectors={Watched: _watched, Excluded: _excluded},
+    projectors={Watched: _watched, Excluded: _excluded, Erased: drop_watermarks},
 )

@@ -1,12 +1,12 @@
 """How far each file has been read, and whether it is still the file that was read."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from helm.store.ledger import Reader, Store, Transaction, listed
+from helm.store.events import Erased, Event
+from helm.store.ledger import Reader, Transaction, listed
 from helm.sweep.files import DATABASES
 
 
@@ -47,11 +47,10 @@ def size_in(stamp: str | None) -> int:
     return int(stamp.partition(" ")[0]) if stamp else 0
 
 
-def drop_watermarks(store: Store, events: Sequence[str]) -> None:
+def drop_watermarks(tx: Transaction, erasure: Event[Erased]) -> None:
     """A watermark names a file and its working directory, so it goes when anything read from that file is erased."""
     sql = """SELECT DISTINCT body ->> '$.source.path' FROM events JOIN payloads USING (seq)
              WHERE id IN (SELECT value FROM json_each(?))"""
-    paths = [Path(path) for path in store.column(sql, listed(events)) if path]
+    paths = [Path(path) for path in tx.column(sql, listed(erasure.payload.events)) if path]
     files = {str(file) for path in paths for file in (path, *path.parents)}  # a zip is the parent of its members
-    with store.write() as tx:
-        tx.execute("DELETE FROM watermarks WHERE path IN (SELECT value FROM json_each(?))", listed(files))
+    tx.execute("DELETE FROM watermarks WHERE path IN (SELECT value FROM json_each(?))", listed(files))

@@ -36,7 +36,6 @@ def forget(
     from helm.projects.identity import require_project
     from helm.store.ledger import listed
     from helm.store.log import log_lines
-    from helm.sweep.watermarks import drop_watermarks
 
     store = the_store()
     chat = None if conversation is None else conversation_id(conversation)
@@ -53,13 +52,11 @@ def forget(
         if len(doomed) > PREVIEW:
             note(f"…and {len(doomed) - PREVIEW:,} more.")
         _confirm(f"Erase {counted(len(doomed), 'record')} for good?")
-    drop_watermarks(store, doomed)
     forgotten = forgetting.forget(store, doomed)
     emit_json(forgotten) if as_json else say(f"Erased {counted(len(forgotten.erased), 'record')}.")
     for path in forgotten.backups_beyond_reach:
-        note(
-            f"The backup {path} could not be changed and may still hold this; delete it, or run this again when it can be."
-        )
+        again = f"helm forget {(ids or doomed)[0]}"  # a query would no longer match anything
+        note(f"The backup {path} could not be changed and may still hold this; delete it, or run `{again}` later.")
 
 
 @app.command()

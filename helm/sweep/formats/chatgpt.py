@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from helm.memory.words import Artifact, Message, ToolCall, ToolResult
 from helm.store.events import Authority
 from helm.sweep.formats.branches import Node, Tree, boilerplate, id_of, typed
-from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, text_of
+from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, label, text_of
 
 REASONING = ("thoughts", "reasoning_recap")
 REASONING_TOOL = "a8km123"  # the first reasoning models' summaries were filed as this tool's output
@@ -54,7 +54,7 @@ def _entries(message: Record) -> Iterator[Entry]:
         return
     text = text_of([*filter(None, _parts(content)), *(content[name] for name in TEXT_FIELDS if content.get(name))])
     hidden = metadata.get("is_visually_hidden_from_conversation") or metadata.get("is_user_system_message")
-    match author["role"]:
+    match label(author["role"]):
         case "tool":
             yield Entry(ToolResult, Authority.TOOL, text, speaker=author.get("name"))
         case "assistant" if recipient != "all":

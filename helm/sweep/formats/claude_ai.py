@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from helm.memory.words import Artifact, Message, ToolCall, ToolResult
 from helm.store.events import Authority
 from helm.sweep.formats.branches import Tree, id_of, listed, typed
-from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, text_of
+from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, label, text_of
 
 UNSAID = re.compile(
     r"<antThinking>.*?(?:</antThinking>|\Z)|</?antml:cite\b[^<>]*>"
@@ -33,7 +33,7 @@ class ClaudeAi(RecordReader):
 def _entries(message: Record) -> Iterator[Entry]:
     content = list(blocks(message.get("content") or None))
     text = text_of([block for block in content if block.get("type") in ("text", "voice_note")])
-    match message.get("sender"):
+    match label(message.get("sender")):
         case "human":
             yield from typed(text or message.get("text") or "")
         case "assistant":

@@ -38,12 +38,14 @@ class ClaudeCode(RecordReader):
     def recognises(cls, record: Record) -> bool:
         if "parentUuid" in record or ("uuid" in record and "message" in record and "type" in record):
             return True
+        if record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict):
+            return True
         bookkeeping = ("file-history-snapshot", "queue-operation", "summary", "user", "assistant")
         return record.get("type") in bookkeeping and any(k in record for k in ("sessionId", "leafUuid", "snapshot"))
 
     @property
     def settled(self) -> bool:
-        return not self.queued
+        return not any(waiting["typed"] for waiting in self.queued)
 
     def read(self, record: Record, line: int | None) -> Iterable[Entry]:
         self.folder = self.folder or record.get("cwd")
@@ -57,11 +59,17 @@ class ClaudeCode(RecordReader):
                 yield from self._placed(record, self._reply(record, content))
             case {"type": "system", "subtype": "local_command", "content": str(content)}:
                 yield from self._placed(record, self._input(record, content))
-            case {"type": "queue-operation", "operation": "enqueue", "content": content}:
-                if typed := _typed(self._input(record, content)):
-                    self.queued.append({**record, "typed": typed, "line": line, "replies": 0})
-            case {"type": "queue-operation", "operation": "remove" | "dequeue" | "popAll"}:
-                for waiting in [q for q in self.queued if q["replies"] < LONGEST_QUEUE][:1]:
+            case {"type": "queue-operation", "operation": "enqueue"}:
+                # A notification has no typed words but holds its place, or its leaving would be taken for a prompt's.
+                typed = _typed(self._input(record, record.get("content")))
+                moment(
+                    record.get("timestamp")
+                )  # a bad time is this record's fault, not that of the one that releases it
+                place = {name: record.get(name) for name in ("timestamp", "sessionId")}
+                self.queued.append({**place, "typed": typed, "line": line, "replies": 0})
+            case {"type": "queue-operation", "operation": "remove" | "dequeue" | "popAll" as operation}:
+                held = [waiting for waiting in self.queued if waiting["replies"] < LONGEST_QUEUE]
+                for waiting in held if operation == "popAll" else held[:1]:
                     waiting["replies"] = LONGEST_QUEUE
 
     def finish(self) -> Iterable[Entry]:
@@ -85,7 +93,7 @@ class ClaudeCode(RecordReader):
         for n, entry in enumerate(entries):
             # Compaction replays a record under a new uuid, with its old time.
             alias: tuple[object, ...] | None = (at, record.get("parentUuid"), n, entry.text) if at else None
-            for waiting in self.queued if entry.authority is Authority.OPERATOR else ():
+            for waiting in self.queued if entry.text and entry.authority is Authority.OPERATOR else ():
                 if waiting["typed"] == entry.text:
                     self.queued.remove(waiting)
                     alias = _queue_identity(waiting)

@@ -17,7 +17,17 @@ from msgspec.structs import replace
 
 from helm.memory.words import TOOL_TRAFFIC, Command, Message, Output, System, ToolCall, ToolResult
 from helm.store.events import Authority, id_of
-from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, moment, text_of
+from helm.sweep.formats.reader import (
+    Entry,
+    Record,
+    RecordReader,
+    Unreadable,
+    arguments_text,
+    blocks,
+    label,
+    moment,
+    text_of,
+)
 from helm.sweep.formats.wrappers import inside, peel
 
 ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
@@ -160,7 +170,7 @@ class Codex(RecordReader):
 
     def _item(self, record: Record, item: Record, line: int | None) -> Iterator[Entry]:
         kind = str(item.get("type"))
-        if kind == "message" and item.get("role") == "user":
+        if kind == "message" and label(item.get("role")) == "user":
             *context, prompt = self._input(item, self._prompter)
             if self.stream != "items":  # the event has the editor's context too
                 context = [entry for entry in context if not entry.text.startswith(EDITOR_OPENINGS)]
@@ -170,7 +180,7 @@ class Codex(RecordReader):
             elif self.stream == "items":
                 yield from self._placed(record, self._only_copy(prompt))
             return
-        replies = kind == "message" and item.get("role") == "assistant"
+        replies = kind == "message" and label(item.get("role")) == "assistant"
         if self.stream is None and (replies or kind.endswith("_call")):
             self.stream = "items"
             if self.held:

@@ -12,7 +12,17 @@ from msgspec.structs import replace
 
 from helm.memory.words import Command, Message, Output, System, ToolCall, ToolResult
 from helm.store.events import Authority, id_of
-from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, moment, text_of
+from helm.sweep.formats.reader import (
+    Entry,
+    Record,
+    RecordReader,
+    Unreadable,
+    arguments_text,
+    blocks,
+    label,
+    moment,
+    text_of,
+)
 from helm.sweep.formats.wrappers import inside, peel
 
 WRAPPERS = ("session_context", "hook_context", "state_snapshot", "scratchpad", "loaded_context")
@@ -91,7 +101,7 @@ class Gemini(RecordReader):
             yield from self._placed(update, self._tools(update))
 
     def _message(self, message: Record, known: frozenset[str] = frozenset()) -> Iterator[Entry]:
-        kind, content = message["type"], message.get("content")
+        kind, content = label(message["type"]), message.get("content")
         if kind not in ("user", "gemini", "info", "warning", "error"):
             return
         if not isinstance(content, str | list | dict) and not message.keys() & {"toolCalls", "displayContent"}:

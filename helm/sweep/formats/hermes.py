@@ -10,7 +10,17 @@ from msgspec.structs import replace
 
 from helm.memory.words import Command, Message, Output, System, ToolCall, ToolResult
 from helm.store.events import Authority
-from helm.sweep.formats.reader import DatabaseReader, Entry, Record, Unreadable, arguments_text, blocks, moment, text_of
+from helm.sweep.formats.reader import (
+    DatabaseReader,
+    Entry,
+    Record,
+    Unreadable,
+    arguments_text,
+    blocks,
+    label,
+    moment,
+    text_of,
+)
 from helm.sweep.formats.wrappers import peel
 from helm.sweep.json_stream import NOT_UTF8
 
@@ -132,7 +142,7 @@ def _whole(record: Record) -> Iterator[Entry]:
         try:
             if not isinstance(message, dict) or "role" not in message:
                 raise Unreadable("it has no `role`")
-            turn, turns = turns, turns + (message["role"] in TURNS)
+            turn, turns = turns, turns + (label(message["role"]) in TURNS)
             yield from (replace(entry, at=entry.at or began) for entry in _placed(message, session, turn))
         except Unreadable as error:
             fault = fault or Unreadable(f"in message {number}, {error}")
@@ -142,7 +152,7 @@ def _whole(record: Record) -> Iterator[Entry]:
 
 def _placed(message: Record, session: Record, turn: int | None) -> Iterator[Entry]:
     at, given = moment(message.get("timestamp")), message.get("message_id") or message.get("id")
-    conversation, role = message.get("session_id") or session.get("id"), message["role"]
+    conversation, role = message.get("session_id") or session.get("id"), label(message["role"])
     for n, entry in enumerate(_entries(message, session)):
         # Compaction copies rows under new ids, also into a child session, and keeps their times.
         timed = (round(at.timestamp(), 3), role, message.get("tool_call_id"), n, entry.text) if at else None
@@ -157,7 +167,7 @@ def _entries(message: Record, session: Record) -> Iterator[Entry]:
     if isinstance(content, str) and content.startswith(STRUCTURED):
         content = _structure(content.removeprefix(STRUCTURED), "content")
     text = text_of(content)
-    match message["role"]:
+    match label(message["role"]):
         case "user":
             around, words = _unwrap(content)
             author, speaker, words = _author(message, session, words)

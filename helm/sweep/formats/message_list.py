@@ -6,7 +6,17 @@ from msgspec.structs import replace
 
 from helm.memory.words import Message, Output, System, ToolCall, ToolResult
 from helm.store.events import Authority
-from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, moment, text_of
+from helm.sweep.formats.reader import (
+    Entry,
+    Record,
+    RecordReader,
+    Unreadable,
+    arguments_text,
+    blocks,
+    label,
+    moment,
+    text_of,
+)
 from helm.sweep.formats.wrappers import peel
 
 OUTPUT_OPENINGS = ("<returncode>", "<tool_response>", "<tool_result>", "<function_results>", "OBSERVATION:")
@@ -20,21 +30,29 @@ class MessageList(RecordReader):
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
-        first = next(iter(record["messages"]), None) if isinstance(record.get("messages"), list) else record
+        first = _messages(record)[0]
         return isinstance(first, dict) and {"role", "content"} <= _folded(first).keys()
 
     def read(self, record: Record, line: int | None) -> Iterable[Entry]:
-        for message in map(_folded, record.get("messages") or [record]):
-            at, given = moment(message.get("timestamp")), message.get("id")
-            for entry in self._entries(message):
-                yield replace(entry, at=at, message_id=None if given is None else str(given))
+        """One bad message does not cost the rest of its list."""
+        messages, faults = _messages(record), []
+        for number, item in enumerate(messages, 1):
+            try:
+                message = _folded(item) if isinstance(item, dict) else {}
+                at, given = moment(message.get("timestamp")), message.get("id")
+                for entry in self._entries(message):
+                    yield replace(entry, at=at, message_id=None if given is None else str(given))
+            except Unreadable as error:
+                faults.append(str(error) if item is record else f"in message {number}, {error}")
+        if faults:
+            raise Unreadable(faults[0] + (f" (and {len(faults) - 1:,} more)" if faults[1:] else ""))
 
     def _entries(self, message: Record) -> Iterator[Entry]:
         if not message.keys() & {"content", "tool_calls"}:
             raise Unreadable("it has no `content`")
         content, name = message.get("content"), str(message.get("name") or "").strip() or None
         text = text_of(content)
-        match str(message.get("role")).strip().lower():
+        match label(message.get("role")):
             case "user" | "human":
                 self.scripted |= (output := text.lstrip().startswith(OUTPUT_OPENINGS))
                 if output or (self.scripted and self.commanded):
@@ -60,5 +78,10 @@ class MessageList(RecordReader):
                     yield Entry(ToolResult, Authority.TOOL, text_of(block.get("content")))
 
 
+def _messages(record: Record) -> list[object]:
+    listed = _folded(record).get("messages")
+    return listed if listed and isinstance(listed, list) else [record]
+
+
 def _folded(message: Record) -> Record:
-    return {key.strip().lower(): value for key, value in message.items()}
+    return {label(key): value for key, value in message.items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from helm.memory.words import Artifact, Message, ToolCall, ToolResult
 from helm.store.events import Authority
 from helm.sweep.formats.branches import Node, Tree, boilerplate, id_of, listed, typed
-from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, text_of
+from helm.sweep.formats.reader import Entry, Record, RecordReader, Unreadable, arguments_text, blocks, label, text_of
 
 REASONING = re.compile(
     r'^<details type="reasoning".*?(?:</details>|\Z)|^<(think|thinking)>.*?(?:</\1>|\Z)', re.M | re.S
@@ -55,7 +55,7 @@ def _node(key: str, message: object) -> Node:
 
 def _entries(message: Record) -> Iterator[Entry]:
     text = text_of(message.get("content"))
-    match message.get("role"):
+    match label(message.get("role")):
         case "user":
             yield from typed(text)
             yield from _documents(message.get("files") or ())

@@ -10,7 +10,17 @@ from msgspec.structs import replace
 
 from helm.memory.words import Command, Message, Output, System, ToolCall, ToolResult
 from helm.store.events import Authority
-from helm.sweep.formats.reader import DatabaseReader, Entry, Record, Unreadable, arguments_text, blocks, moment, text_of
+from helm.sweep.formats.reader import (
+    DatabaseReader,
+    Entry,
+    Record,
+    Unreadable,
+    arguments_text,
+    blocks,
+    label,
+    moment,
+    text_of,
+)
 from helm.sweep.formats.wrappers import peel
 from helm.sweep.json_stream import LARGEST_RECORD, TOO_LARGE, parse_line
 
@@ -144,7 +154,7 @@ class OpenClaw(DatabaseReader):
 
 def _entries(message: Record, stored: Record) -> Iterator[Entry]:
     text = text_of(message.get("content"))
-    match message["role"]:
+    match label(message["role"]):
         case "user":
             if "content" not in message:
                 raise Unreadable("its message has no `content`")
@@ -163,14 +173,14 @@ def _entries(message: Record, stored: Record) -> Iterator[Entry]:
                         yield Entry(
                             ToolCall, Authority.ASSISTANT, f"{name}\n{arguments_text(block.get('arguments', {}))}"
                         )
-        case "toolResult":
+        case "toolresult":
             yield Entry(Output if message.get("toolName") in SHELLS else ToolResult, Authority.TOOL, text)
-        case "bashExecution":
+        case "bashexecution":
             yield Entry(
                 Message, Authority.OPERATOR, ("!!" if message.get("excludeFromContext") else "!") + message["command"]
             )
             yield Entry(Output, Authority.TOOL, text_of(message.get("output")))
-        case "system" | "custom" | "hookMessage" | "branchSummary" | "compactionSummary":
+        case "system" | "custom" | "hookmessage" | "branchsummary" | "compactionsummary":
             yield Entry(System, Authority.HARNESS, text or text_of(message.get("summary")))
 
 

@@ -114,6 +114,11 @@ def moment(value: object) -> datetime | None:
         raise Unreadable("its time is neither ISO 8601 (2027-01-31T09:00:00Z) nor Unix time") from error
 
 
+def label(value: object) -> str:
+    """A role or a speaker's type, whatever its case and the space around it."""
+    return str(value).strip().lower()
+
+
 def blocks(content: object) -> Iterator[Record]:
     """Content as typed blocks, whether it came as a string, one block or a list of either."""
     for block in content if isinstance(content, list) else [] if content is None else [content]:
