@@ -27,6 +27,7 @@ _COLUMNS = {
     "authority": np.int32,
     "speaker": np.int32,
     "asks": np.int8,
+    "derived": np.bool_,
     "before": np.int32,  # the rows of the prose on either side of it, in its conversation
     "after": np.int32,
     "embedded": np.bool_,
@@ -60,7 +61,7 @@ class Catalogue:
         """Call it inside the snapshot that the search will read."""
         if (generation := (store.last_erasure(), embedder_in_use(store))) != self._generation:
             self._clear(generation)
-        sql = f"""SELECT id, stop - start, prose, said, project, conversation, authority, speaker, asks
+        sql = f"""SELECT id, stop - start, prose, said, project, conversation, authority, speaker, asks, message IS NOT NULL
                   FROM passages WHERE id > ? ORDER BY id LIMIT {PAGE}"""
         while page := store.rows(sql, int(self["id"][-1]) if self._count else 0):
             self._add(page)
@@ -101,7 +102,9 @@ class Catalogue:
             self[name][first:] = [codes.setdefault(value, len(codes)) for value in values] if codes else values
         before, after = self["before"], self["after"]
         before[first:] = after[first:] = NOWHERE
-        rows = first + np.flatnonzero(self["prose"][first:] & (self["conversation"][first:] != 0))
+        rows = first + np.flatnonzero(
+            self["prose"][first:] & ~self["derived"][first:] & (self["conversation"][first:] != 0)
+        )
         for row, conversation in zip(rows.tolist(), self["conversation"][rows].tolist(), strict=True):
             if (previous := self._latest.get(conversation)) is not None:
                 before[row], after[previous] = previous, row

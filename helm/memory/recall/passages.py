@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from helm.memory.sentences import is_question, passages
+from helm.memory.sentences import Span, is_question, passages
 from helm.memory.terms import indexable
 from helm.memory.words import PROSE, TOOL_TRAFFIC, Words
-from helm.store.events import Event
+from helm.store.events import Event, Payload
 from helm.store.ledger import Transaction
 from helm.store.schema import Feature
 
@@ -14,18 +14,33 @@ PROSE_SIZE = 600  # characters: about what the embedder was trained on
 TRAFFIC_SIZE = 2000
 
 
+def index_text(tx: Transaction, event: Event[Payload], text: str, message_seq: int) -> None:
+    """For the projector of `event`: a match on this text, by keyword or by meaning, is a hit on that message.
+
+    It has the message's project, time and speaker, and is erased with either of the two.
+    """
+    last = tx.value("SELECT max(id) FROM passages WHERE seq = ?", event.seq)
+    sql = """INSERT INTO passages SELECT ?, ?, start, stop, 1, said, project, conversation, authority, speaker, 0, ?, seq, ?
+             FROM passages WHERE id = ?"""
+    for passage, span in enumerate(_cut(text, PROSE_SIZE), last + 1 if last else event.seq << PLACE_BITS):
+        tx.execute(sql, passage, event.seq, indexable(span.of(text)), span.of(text), message_seq << PLACE_BITS)
+
+
+def _cut(text: str, size: int) -> list[Span]:
+    # Two passages side by side always exceed the size, so this floor keeps their number within the id's bits.
+    return passages(text, max(size, len(text) >> (PLACE_BITS - 2)))
+
+
 def _index(tx: Transaction, event: Event[Words]) -> None:
     words = event.payload
     if words.route:
         return
     prose = isinstance(words, PROSE)
-    # Two passages side by side always exceed the size, so this floor keeps their number within the id's bits.
-    size = max(PROSE_SIZE if prose else TRAFFIC_SIZE, len(words.text) >> (PLACE_BITS - 2))
     said = int(event.said_at.timestamp())
-    for place, span in enumerate(passages(words.text, size)):
+    for place, span in enumerate(_cut(words.text, PROSE_SIZE if prose else TRAFFIC_SIZE)):
         text = span.of(words.text)
         tx.execute(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
             *(event.seq << PLACE_BITS | place, event.seq, *span, prose, said, event.project, event.conversation),
             *(event.authority.value, words.speaker, 2 if words.asks else is_question(text), indexable(text)),
         )

@@ -90,7 +90,9 @@ class Recall:
     def _hits(self, ranked: list[int], k: int) -> list[Hit]:
         spans: dict[int, Span] = {}
         for passage in ranked:
-            seq, start, stop = self.store.rows("SELECT seq, start, stop FROM passages WHERE id = ?", passage)[0]
+            seq, start, stop = self.store.rows(
+                "SELECT coalesce(message, seq), start, stop FROM passages WHERE id = ?", passage
+            )[0]
             spans.setdefault(seq, Span(start, stop))
             if len(spans) == k:
                 break

@@ -15,7 +15,7 @@ from helm.store.ledger import Store, Transaction
 BATCH = 64
 BETWEEN_PAUSES = 8  # passages; about as long as a turn can be kept sharing its cores
 
-Passage = tuple[int, int, int, int]  # id, seq, start, stop
+Passage = tuple[int, int, int, int, str | None]  # id, seq, start, stop, a derived wording
 
 
 def quantised(vector: NDArray[np.float32]) -> bytes:
@@ -41,7 +41,7 @@ def embed_next(store: Store, embedder: Embedder) -> int:
     """One batch of the backlog, as background work. Returns how many passages it held."""
     cursor = store.cursor(CURSOR)
     with store.snapshot():
-        batch = store.rows(f"SELECT id, seq, start, stop {UNEMBEDDED} ORDER BY id LIMIT {BATCH}", cursor)
+        batch = store.rows(f"SELECT id, seq, start, stop, wording {UNEMBEDDED} ORDER BY id LIMIT {BATCH}", cursor)
         reached = batch[-1][0] if len(batch) == BATCH else store.value("SELECT max(id) FROM passages") or 0
         texts = _texts(store, batch)
     if reached <= cursor:
@@ -61,7 +61,7 @@ def embed_next(store: Store, embedder: Embedder) -> int:
 def embed_event(store: Store, embedder: Embedder, seq: int) -> None:
     """Out of turn, so that what was just said is recallable by meaning whatever the backlog."""
     with store.snapshot():
-        sql = f"SELECT id, seq, start, stop {UNEMBEDDED} AND id < ? LIMIT {BETWEEN_PAUSES}"
+        sql = f"SELECT id, seq, start, stop, wording {UNEMBEDDED} AND id < ? LIMIT {BETWEEN_PAUSES}"
         batch = store.rows(sql, (seq << PLACE_BITS) - 1, (seq + 1) << PLACE_BITS)
         texts = _texts(store, batch)
     if batch:
@@ -72,11 +72,13 @@ def embed_event(store: Store, embedder: Embedder, seq: int) -> None:
 
 
 def _texts(store: Store, batch: Sequence[Passage]) -> list[str]:
-    events = store.events_at(Words, {seq for _, seq, _, _ in batch})
-    return [events[seq].payload.text[start:stop] for _, seq, start, stop in batch]
+    events = store.events_at(Words, {seq for _, seq, _, _, wording in batch if wording is None})
+    return [
+        events[seq].payload.text[start:stop] if wording is None else wording for _, seq, start, stop, wording in batch
+    ]
 
 
 def _keep(tx: Transaction, batch: Sequence[Passage], vectors: Sequence[NDArray[np.float32]]) -> None:
-    sql = "INSERT OR IGNORE INTO vectors (passage, seq, signs, vector) SELECT id, seq, ?, ? FROM passages WHERE id = ?"
+    sql = "INSERT OR IGNORE INTO vectors SELECT NULL, id, seq, message, ?, ? FROM passages WHERE id = ?"
     for (passage, *_), vector in zip(batch, vectors, strict=True):
         tx.execute(sql, signs(vector), quantised(vector), passage)

@@ -11,9 +11,13 @@ CREATE TABLE passages (
     authority TEXT NOT NULL,
     speaker TEXT,
     asks INTEGER NOT NULL, -- 1 if it ends in a question, 2 if it is nothing but one, put to Helm
-    terms TEXT NOT NULL
+    terms TEXT NOT NULL,
+    -- Set for a derived text, which stands for another event's message. Its span is of that message.
+    message INTEGER REFERENCES payloads ON DELETE CASCADE,
+    wording TEXT
 ) STRICT;
 CREATE INDEX passages_by_event ON passages (seq);
+CREATE INDEX passages_by_message ON passages (message) WHERE message IS NOT NULL;
 
 CREATE VIRTUAL TABLE keywords USING fts5 (
     terms, content = passages, content_rowid = id, columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2'
@@ -31,9 +35,11 @@ CREATE TABLE vectors (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
     passage INTEGER NOT NULL UNIQUE,
     seq INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
+    message INTEGER REFERENCES payloads ON DELETE CASCADE,
     signs BLOB NOT NULL, -- one bit for each dimension
     vector BLOB NOT NULL -- int8
 ) STRICT;
 CREATE INDEX vectors_by_event ON vectors (seq);
+CREATE INDEX vectors_by_message ON vectors (message) WHERE message IS NOT NULL;
 
 CREATE TABLE vector_space (only INTEGER PRIMARY KEY CHECK (only = 1), embedder TEXT NOT NULL) STRICT;
