@@ -15,9 +15,9 @@ from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
 from helm.home.tokens import Caller
 from helm.interfaces.api.guard import Guard
+from helm.interfaces.api.recall import add_recall
 from helm.interfaces.api.streaming import turn_events
 from helm.interfaces.status import ModelState, status
-from helm.memory.recall.hits import Query
 from helm.memory.words import checked, well_formed
 from helm.projects.identity import ensure_project, find_project, scope_for
 from helm.store.events import Authority
@@ -61,9 +61,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
             return StreamingResponse(turn_events(frontman, request), media_type="text/event-stream")
         return _json(frontman.turn(request))
 
-    @app.get("/api/recall")
-    def recall(caller: From, q: str, k: int = 10, project: str | None = None) -> Response:
-        return _json(frontman.recall.search(Query(q, k, scope_for(store, caller, project or None))))
+    add_recall(app, frontman.recall)
 
     @app.get("/api/status")
     def health(caller: From) -> Response:
