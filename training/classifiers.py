@@ -18,7 +18,7 @@ from helm.seats.encoders import Embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = {"routes": ROOT / "helm/frontman/routes.npz", "statements": ROOT / "helm/memory/statements/kinds.npz"}
-DENSE_SCALE = 4.0  # how much less the embedding's weights are penalised than the wording's
+DENSE_SCALE = 5.0  # how much less the embedding's weights are penalised than the wording's
 
 
 def examples(paths):
@@ -31,7 +31,7 @@ def train(labels, texts, vectors, path):
     features = {feature: n for n, feature in enumerate(sorted(f for f, count in counts.items() if count > 1))}
     cells = [(row, features[f]) for row, text in enumerate(texts) for f in wording(text) if f in features]
     words = sparse.csr_matrix((np.ones(len(cells)), tuple(zip(*cells, strict=True))), (len(texts), len(features)))
-    model = LogisticRegression(C=1, max_iter=2000).fit(sparse.hstack([vectors * DENSE_SCALE, words]).tocsr(), labels)
+    model = LogisticRegression(C=0.5, max_iter=2000).fit(sparse.hstack([vectors * DENSE_SCALE, words]).tocsr(), labels)
     dense, worded = np.split(model.coef_.T, [vectors.shape[1]])
     np.savez_compressed(
         path,

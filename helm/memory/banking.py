@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from helm.home.locks import yield_to_turns
+from helm.memory.decisions.noticing import DecisionNoticer
 from helm.memory.statements.extractor import Extractor
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Noticer
 from helm.memory.statements.readings import CURSOR, EXTRACTOR, UNREAD, Found, Reading
@@ -26,6 +27,7 @@ class Banker:
         self._extractor = Extractor(embedder)
         self._noticers: list[Noticer] = [
             # Each sees what those before it concluded.
+            DecisionNoticer(store, self._extractor),
         ]
 
     def bank_next(self) -> int:

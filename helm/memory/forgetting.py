@@ -50,8 +50,11 @@ def select(store: Reader, selection: Selection) -> list[str]:
 
 
 def forget(store: Store, ids: Sequence[str]) -> Forgotten:
-    erased = erase(store, ids)
-    return Forgotten(erased, [str(path) for path in erase_from_backups(store)])
+    try:
+        erased = erase(store, ids)
+    finally:  # an erasure that committed can still fail to empty the WAL
+        beyond_reach = erase_from_backups(store)
+    return Forgotten(erased, [str(path) for path in beyond_reach])
 
 
 def _patterns(query: str) -> list[re.Pattern[str]]:

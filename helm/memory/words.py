@@ -1,6 +1,7 @@
 """The canonical events of any conversation, whichever tool it happened in."""
 
 from datetime import datetime
+from pathlib import PurePath
 
 from msgspec import Struct
 
@@ -17,6 +18,12 @@ class Source(Struct, frozen=True):
     path: str | None = None
     line: int | None = None
     message_id: str | None = None
+
+    @property
+    def where(self) -> str:
+        if self.path is None:
+            return self.via
+        return PurePath(self.path).name + (f":{self.line}" if self.line else "")
 
 
 class Words(Payload, frozen=True):

@@ -9,6 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 _TOKEN = re.compile(r"[^\W_]+(?:'[a-z]+)?|[?!:\"`$%]")
+_GRAMMAR = frozenset(
+    """all always and are but can could did does for from had has have her him his how just let never not now only our
+    she should that the them then they this was were what when will with would you your""".split()  # noqa: SIM905
+)
 
 
 def wording(text: str) -> set[str]:
@@ -17,7 +21,13 @@ def wording(text: str) -> set[str]:
     words = ["^", *("0" if word[0].isdigit() else word.lower() for word in written), "$$"]
     named = any(word[0].isupper() and word[1:].islower() and "'" not in word[:2] for word in written[1:])
     shape = [f"#{min(len(written), 32).bit_length()}", " ".join(words[:3]), *(["#named"] if named else [])]
-    return {*words[1:-1], *map(" ".join, pairwise(words)), *shape}
+    bones = [word if word in _GRAMMAR or len(word) < 3 or "'" in word else _ending(word) for word in words]
+    skeleton = map("|".join, zip(bones, bones[1:], bones[2:], strict=False))
+    return {*words[1:-1], *map(" ".join, pairwise(words)), *shape, *skeleton}
+
+
+def _ending(word: str) -> str:
+    return next((f"-{ending}" for ending in ("ed", "ing", "ly") if word.endswith(ending)), "-")
 
 
 class Classifier:

@@ -52,9 +52,15 @@ def back_up(store: Store, destination: Path | None = None, label: str = "") -> P
             copy.execute("CREATE TABLE home_files (name TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT")
             for file in (home.settings, home.seed):
                 copy.execute("INSERT INTO home_files VALUES (?, ?)", file.name, file.read_bytes())
-        if path.parent != backups_folder(home) or not path.match(_NAMES):
-            write_private(_register(home), "".join(f"{other}\n" for other in [*_registered(home), path]))
+        enrol(home, path)
     return path
+
+
+def enrol(home: Home, path: Path) -> None:
+    """Note a backup that is kept elsewhere, so that `forget` reaches it."""
+    if (path.parent != backups_folder(home) or not path.match(_NAMES)) and path not in _registered(home):
+        backups_folder(home).mkdir(mode=0o700, exist_ok=True)
+        write_private(_register(home), "".join(f"{other}\n" for other in [*_registered(home), path]))
 
 
 def erase_from_backups(store: Store) -> list[Path]:

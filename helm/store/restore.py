@@ -8,7 +8,7 @@ import apsw
 from helm.errors import BadInput
 from helm.home.paths import DEFAULTS, SHIPPED, write_private
 from helm.store.anchor import Tombstone
-from helm.store.backup import backup_name, backups_at_home, backups_folder, backups_lock, draft_of, opened
+from helm.store.backup import backup_name, backups_at_home, backups_folder, backups_lock, draft_of, enrol, opened
 from helm.store.connection import connect
 from helm.store.erase import honour
 from helm.store.ledger import Store, Transaction
@@ -38,6 +38,7 @@ def restore(store: Store, backup: Path) -> Path | None:
             raise BadInput(f"{backup} is damaged, or is not a backup of Helm's. Nothing was changed.") from error
         with closing(connect(draft)) as db:
             db.pragma("journal_mode", "WAL")
+        enrol(store.home, backup.resolve())
         kept = _set_aside(store)
     store.anchor.reset(head)
     store.alarm.unlink(missing_ok=True)

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from helm.sweep import json_stream
+from helm.sweep.files import TEXT
 from helm.sweep.formats.known import RECORD_READERS, TEXT_READERS
 from helm.sweep.formats.reader import Entry, RecordReader, Unreadable, label
 from helm.sweep.json_stream import LARGEST_RECORD, NOT_UTF8, Line, Unfinished
@@ -22,6 +23,7 @@ FIRST_RECORDS = 50
 UNFINISHED = "end"  # the place of a fault that more writing may cure
 
 _WHOLE_JSON = re.compile(rb'\s*(?:\[\s*(?:[{\]]|\[\s*\[|\Z)|\{\s*"conversations"\s*:\s*\[)')
+_JSON_IN_TEXT = re.compile(rb'\s*(?:\[\s*)?\{.{0,4000}?"(?:role|type|mapping|uuid|messages)"\s*:', re.DOTALL)
 _OBJECT_LINE = re.compile(rb'^\{[ \t]*".*\}[ \t\r]*$', re.MULTILINE)
 _OPENS_LINE = re.compile(rb'\s*\{[ \t]*"[^\n]*(?:\}[ \t\r,]*\n|\Z)')
 
@@ -71,7 +73,9 @@ def read_stream(from_the_start: Callable[[], IO[bytes]], path: str, resume: Resu
             raise NotATranscript("it is empty")
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise Unreadable("it is saved as UTF-16; save it as UTF-8")
-        if _is_json_lines(head, path):
+        if path.lower().endswith(TEXT) and not _JSON_IN_TEXT.match(head):
+            yield from _text(from_the_start(), head, path)
+        elif _is_json_lines(head, path):
             yield from read_records(json_stream.lines(from_the_start()), path)
         elif _WHOLE_JSON.match(head) or re.match(rb'\s*\{\s*(?:"|\Z)', head):
             yield from read_records(

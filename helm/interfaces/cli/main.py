@@ -8,6 +8,7 @@ import typer
 from helm.errors import BadInput, HelmError
 from helm.interfaces.cli import (
     chat,
+    decisions,
     doctor,
     keeping,
     ledger,
@@ -30,7 +31,9 @@ app = typer.Typer(
 )
 for commands in (chat, memory, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
+app.command()(decisions.decide)
 app.command()(service.logs)
+app.add_typer(decisions.app, name="decisions")
 for name, group in (("sources", sources), ("models", models), ("service", service), ("tokens", tokens)):
     app.add_typer(group.app, name=name)
 

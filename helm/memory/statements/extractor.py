@@ -31,6 +31,9 @@ class Extractor:
         self._embedder = embedder
         self._classifier = Classifier(Path(__file__).with_name("kinds.npz"))
 
+    def chances(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        return self._classifier.chances(texts, self._embedder.embed(texts))
+
     def hear(self, messages: Sequence[Event[Words]]) -> list[Heard]:
         spans = [prose_of(message.payload.text) for message in messages]
         texts = [span.of(message.payload.text) for message, own in zip(messages, spans, strict=True) for span in own]
@@ -38,7 +41,7 @@ class Extractor:
         judged = zip(texts, self._classifier.chances(texts, vectors), vectors, strict=True)
         return [
             Heard(message, [
-                Sentence(statement_id(message.id, *span), span, text, *kind_of(text, chances, message.authority), chances, vector)
+                Sentence(statement_id(message.id, *span), span, text, *kind_of(text, chances, message), chances, vector)
                 for span, (text, chances, vector) in zip(own, judged, strict=False)
             ])
             for message, own in zip(messages, spans, strict=True)
@@ -69,13 +72,16 @@ def prose_of(text: str) -> list[Span]:
     return kept
 
 
-def kind_of(text: str, chances: dict[str, float], authority: Authority) -> tuple[Kind | None, float]:
+def kind_of(text: str, chances: dict[str, float], message: Event[Words]) -> tuple[Kind | None, float]:
     """The chance that it is a statement at all is shared among twelve kinds, so that is judged first."""
-    if sum(chances[label] for label in NOT_KINDS) >= 0.5:
+    via = message.payload.source.via
+    if via == "decide" and message.payload.text.startswith(text):
+        return Kind.DECISION, 1
+    if sum(chances[label] for label in NOT_KINDS) >= 0.5 and via != "remember":
         return None, 0
     kind = max(Kind, key=lambda kind: chances[kind])
     if is_question(text) and kind is not Kind.OPEN_QUESTION:  # "Shall we use X?" offers something; it settles nothing
         return (Kind.PROPOSAL, chances[kind]) if kind in (Kind.PROPOSAL, Kind.DECISION) else (None, 0)
-    if kind is Kind.DECISION and authority is Authority.ASSISTANT:  # its "we decided" is only a claim
+    if kind is Kind.DECISION and message.authority is Authority.ASSISTANT:  # its "we decided" is only a claim
         return Kind.PROPOSAL, chances[kind]
     return kind, chances[kind]

@@ -1,8 +1,11 @@
+import io
+
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from helm.sweep.formats.notes import Notes
+from helm.sweep.reading import read_stream
 
 
 def read(text, name="a.md"):
@@ -60,3 +63,10 @@ def test_an_edit_changes_one_entry_and_spacing_changes_none(parts, place):
     before = texts("Old.", "\n\n")
     assert texts("Old.", "  \n \n\n") == before
     assert sum(old != new for old, new in zip(before, texts("New.", "\n\n"), strict=True)) == 1
+
+
+@pytest.mark.parametrize("opening", ["[ ] buy milk", '{"a": 1}', "[]"])
+def test_a_note_that_opens_like_json_is_still_a_note(opening):
+    content = f"{opening}\n\nThe boiler is serviced in May.\n".encode()
+    texts = [entry.text for step in read_stream(lambda: io.BytesIO(content), "todo.md") for entry in step.entries]
+    assert texts == [opening, "The boiler is serviced in May."]
