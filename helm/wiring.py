@@ -1,6 +1,7 @@
 """The one place where the features are put together."""
 
 from helm.home.paths import Home
+from helm.memory.dates.dated import DATES
 from helm.memory.decisions.rulings import DECISIONS
 from helm.memory.entities.records import ENTITIES
 from helm.memory.recall.passages import PASSAGES
@@ -12,7 +13,7 @@ from helm.store.migrate import migrate
 from helm.store.schema import Schema
 from helm.sweep.sources import SOURCES
 
-SCHEMA = Schema(PROJECTS, PASSAGES, STATEMENTS, ENTITIES, TRUTH, DECISIONS, SOURCES)
+SCHEMA = Schema(PROJECTS, PASSAGES, STATEMENTS, DATES, ENTITIES, TRUTH, DECISIONS, SOURCES)
 
 
 def open_store(home: Home) -> Store:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from helm.home.locks import yield_to_turns
+from helm.memory.dates.noticing import DateNoticer
 from helm.memory.decisions.noticing import DecisionNoticer
 from helm.memory.statements.extractor import Extractor
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Noticer
@@ -27,7 +28,8 @@ class Banker:
         self._extractor = Extractor(embedder)
         self._noticers: list[Noticer] = [
             # Each sees what those before it concluded.
-            DecisionNoticer(store, self._extractor),
+            DateNoticer(),
+            DecisionNoticer(store, embedder),
         ]
 
     def bank_next(self) -> int:
