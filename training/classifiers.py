@@ -1,6 +1,6 @@
 """Trains a linear classifier from `label<TAB>text` files, and scores it on the blind test file beside them.
 
-Usage: python -m training.classifiers routes | statements
+Usage: python -m training.classifiers routes | statements | offers
 """
 
 import sys
@@ -17,7 +17,11 @@ from helm.seats.classifier import Classifier, wording
 from helm.seats.encoders import Embedder
 
 ROOT = Path(__file__).parent.parent
-WEIGHTS = {"routes": ROOT / "helm/frontman/routes.npz", "statements": ROOT / "helm/memory/statements/kinds.npz"}
+WEIGHTS = {
+    "routes": ROOT / "helm/frontman/routes.npz",
+    "offers": ROOT / "helm/memory/decisions/offers.npz",
+    "statements": ROOT / "helm/memory/statements/kinds.npz",
+}
 DENSE_SCALE = 5.0  # how much less the embedding's weights are penalised than the wording's
 
 

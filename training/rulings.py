@@ -1,6 +1,10 @@
-"""Scores the decisions found in the blind sessions, through the real pipeline. Usage: python -m training.rulings"""
+"""Scores the decisions found in labelled sessions, through the real pipeline.
+
+Usage: python -m training.rulings dev | test. Study the misses of `dev` only, so that `test` stays blind.
+"""
 
 import json
+import sys
 import tempfile
 from itertools import groupby
 from pathlib import Path
@@ -12,11 +16,10 @@ from helm.memory.indexing import Indexer
 from helm.sweep.importing import import_paths
 from helm.wiring import open_store
 
-SESSIONS = Path(__file__).with_name("statements") / "rulings.jsonl"
 
-
-def main():
-    turns = [{**json.loads(line), "id": str(n)} for n, line in enumerate(SESSIONS.read_text().splitlines())]
+def main(part):
+    sessions = Path(__file__).with_name("statements") / f"rulings-{part}.jsonl"
+    turns = [{**json.loads(line), "id": str(n)} for n, line in enumerate(sessions.read_text().splitlines())]
     with tempfile.TemporaryDirectory() as scratch:
         store = open_store(prepare_home(Path(scratch) / "home"))
         for session, its_turns in groupby(turns, lambda turn: turn["session"]):
@@ -36,4 +39,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

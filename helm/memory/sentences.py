@@ -10,8 +10,10 @@ _NO_END = re.compile(
     r"(?:\b(?i:dr|mr|mrs|ms|mx|prof|st|sr|jr|vs|approx|dept|apt|ave|rd|mt|capt|rev|e\.g|i\.e|a\.m|p\.m)|\b[A-HJ-Z])\.$"
 )
 _ASKS = re.compile(
-    r"(?:wh(?:o|at|en|ere|y|ich)|how)(?:['’]?s| (?:much |many )?(?:\w+ )?(?:is|are|was|were|do|does|did|can|should|will|ha[sv]e?))\b"
-    r"|(?:do|does|did|is|are|was|were|can|could|should|would|will|have) (?:i|we|you|he|she|they|there|my|our)\b",
+    r"(?:(?:so|and|but|also|anyway|ok|okay|btw|hmm+|wait|hey) )*"
+    r"(?:(?:wh(?:o|at|en|ere|y|ich)|how)"
+    r"(?:['’]?s| (?:much |many )?(?:\w+ )?(?:is|are|was|were|do|does|did|can|should|will|ha[sv]e?))\b"
+    r"|(?:do|does|did|is|are|was|were|can|could|should|would|will|have) (?:i|we|you|he|she|they|there|my|our)\b)",
     re.IGNORECASE,
 )
 

@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from helm.errors import HelmError
-from helm.interfaces.cli.opening import the_store
+from helm.interfaces.cli.opening import catch_up, the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
 from helm.prose import counted, one_line
 from helm.store.events import SHORT_ID
@@ -89,6 +89,18 @@ def rebuild(as_json: AsJson = False) -> None:
 
     events = rebuild(the_store())
     emit_json({"events": events}) if as_json else say(f"Rebuilt from {counted(events, 'event')}.")
+
+
+@app.command()
+def reread(as_json: AsJson = False) -> None:
+    """Bank old messages again with this version's extractor. Your own rulings stay."""
+    from helm.memory import indexing
+
+    store = the_store()
+    indexing.reread(store)
+    due = indexing.backlog(store)
+    catch_up(store)
+    emit_json({"read": due}) if as_json else say(f"Read {counted(due, 'message')} again.")
 
 
 @app.command()

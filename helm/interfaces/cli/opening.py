@@ -12,3 +12,13 @@ def the_store() -> "Store":
     from helm.wiring import open_store
 
     return open_store(find_home())
+
+
+def catch_up(store: "Store") -> None:
+    """Return once everything in the ledger is banked and recallable."""
+    from helm.home.settings import load_settings
+    from helm.interfaces.cli.progress import progress_bar
+    from helm.memory.indexing import Indexer
+
+    with progress_bar("Indexing") as show:
+        Indexer(store, load_settings(store.home).models).drain(show)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from helm.errors import HelmError
-from helm.interfaces.cli.opening import the_store
+from helm.interfaces.cli.opening import catch_up, the_store
 from helm.interfaces.cli.output import AsJson, emit_json, note, say
 from helm.prose import counted
 
@@ -30,7 +30,6 @@ def import_(paths: list[Path], project: IntoProject = None, mine: Mine = False, 
     from helm.home.priority import lower_priority
     from helm.home.settings import load_settings
     from helm.interfaces.cli.progress import progress_bar
-    from helm.sweep.draining import Indexer
     from helm.sweep.importing import import_paths
 
     store = the_store()
@@ -39,8 +38,7 @@ def import_(paths: list[Path], project: IntoProject = None, mine: Mine = False, 
     try:
         with progress_bar("Reading") as show:
             tally, failure = import_paths(store, paths, project, settings.operator.names, show, mine)
-        with progress_bar("Indexing") as show:
-            Indexer(store, settings).drain(show)
+        catch_up(store)
     except KeyboardInterrupt:
         note("Stopped. What was read is kept; run the same command to carry on.")
         raise typer.Exit(130) from None
@@ -78,14 +76,12 @@ def unwatch(path: Path, as_json: AsJson = False) -> None:
 def sweep(as_json: AsJson = False) -> None:
     """Read everything that is watched now, and return when the backlog is zero."""
     from helm.home.settings import load_settings
-    from helm.interfaces.cli.progress import progress_bar
-    from helm.sweep.draining import Indexer, sweep_watched
+    from helm.sweep.draining import sweep_watched
 
     store = the_store()
     settings = load_settings(store.home)
     tally = sweep_watched(store, settings, retry=True)
-    with progress_bar("Indexing") as show:
-        Indexer(store, settings).drain(show)
+    catch_up(store)
     report(tally, as_json)
 
 

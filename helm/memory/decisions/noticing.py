@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from helm.memory.decisions.acts import BY_COMMAND
-from helm.memory.decisions.offers import Choice, agreed_to, pointed_at, table_of
+from helm.memory.decisions.offers import Choice, Table, agreed_to, named_in, pointed_at, table_of
 from helm.memory.decisions.reasons import reason_in, rejected_in
 from helm.memory.decisions.replacing import replace_earlier
 from helm.memory.decisions.rulings import Decided
 from helm.memory.sentences import is_question
-from helm.memory.statements.extractor import Extractor
+from helm.memory.statements.extractor import prose_of
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Sentence
 from helm.memory.words import Message
 from helm.prose import one_line
+from helm.seats.classifier import Classifier
+from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
 from helm.store.ledger import Reader
 
-SURE, DOUBTFUL = 0.5, 0.3  # chances that a sentence is a ruling; between them it is held for review
-ERRAND = 0.2  # below this, a proposal is a chore such as running the tests, and agreeing to it settles nothing
+SURE, DOUBTFUL = 0.6, 0.35  # chances that a sentence is a ruling; between them it is held for review
+CLOSING = 8  # sentences at the end of an assistant's message, among which its offer is looked for
 SHORT_REPLY = 14  # words
 
 
@@ -31,9 +34,10 @@ class _Made(NamedTuple):
 
 
 class DecisionNoticer:
-    def __init__(self, store: Reader, extractor: Extractor) -> None:
+    def __init__(self, store: Reader, embedder: Embedder) -> None:
         self._store = store
-        self._extractor = extractor
+        self._embedder = embedder
+        self._offers = Classifier(Path(__file__).with_name("offers.npz"))
 
     def notice(self, heard: Heard) -> Conclusion | None:
         message = heard.message
@@ -62,41 +66,31 @@ class DecisionNoticer:
         reply = heard.sentences[0]
         if len(heard.sentences) > 1 and len(reply.text.split()) <= 2 and _answers(heard.sentences[1]):
             reply = heard.sentences[1]  # "Okay. The second one."
-        if is_question(reply.text) or len(reply.text.split()) > 2 * SHORT_REPLY:
-            return []
         earlier = self._before(heard.message.conversation, heard.message.seq)
-        if not earlier or earlier[0].authority is not Authority.ASSISTANT or earlier[0].payload.route:
+        if is_question(reply.text) or not earlier:
             return []
-        if not (_answers(reply) or _ruling(reply) >= DOUBTFUL or len(reply.text.split()) <= 4):
+        if earlier[0].authority is not Authority.ASSISTANT or earlier[0].payload.route:
             return []
-        table = table_of(self._extractor.hear(earlier[:1])[0])
-        choice, refuses = pointed_at(reply.text, table), False
-        if choice is None:
+        table = self._table(earlier[0])
+        choice, refuses = pointed_at(reply.text, table) or named_in(reply.text, table), False
+        if choice is None and _answers(reply):
             choice, refuses = agreed_to(reply.text, table), reply.chances["refusal"] > reply.chances["acceptance"]
-            stated = not _answers(reply)
-            if choice is None or (stated and not (choice.picked and self._merely_names(reply))):
-                return []
-            refuses &= not stated
-        if not choice.picked and not self._settles_something(choice):
+        if choice is None:
             return []
         asked = next((event for event in earlier if event.authority is Authority.OPERATOR), None)
-        decided = _bound(heard, reply, choice, refuses, earlier[0].id, asked and one_line(asked.payload.text, 200))
+        decided = _bound(
+            heard, reply, choice, refuses, earlier[0].id, one_line(asked.payload.text, 200) if asked else None
+        )
         return [_Made(decided, reply, (earlier[0].id, *([asked.id] if asked else [])))]
 
     def _before(self, conversation: str | None, seq: int) -> list[Event[Message]]:
         clause = "WHERE conversation = ? AND seq < ? AND type = 'message' ORDER BY seq DESC LIMIT 6"
         return self._store.events(Message, clause, conversation, seq) if conversation else []
 
-    def _settles_something(self, choice: Choice) -> bool:
-        return any(
-            _weight(chances) >= ERRAND for chances in self._extractor.chances([f"let's {c}" for c in choice.chosen])
-        )
-
-    @staticmethod
-    def _merely_names(reply: Sentence) -> bool:
-        """As "Postgres, then" does. A longer ruling says enough in its own words."""
-        negative = re.search(r"\b(?:no|not|never|drop|skip|without)\b|n['’]t\b", reply.text, re.IGNORECASE)
-        return not negative and len(reply.text.split()) <= 7 and _ruling(reply) + reply.chances["acceptance"] >= SURE
+    def _table(self, message: Event[Message]) -> Table:
+        text = message.payload.text
+        closing = [span.of(text) for span in prose_of(text)[-CLOSING:]]
+        return table_of(text, closing, self._offers.chances(closing, self._embedder.embed(closing)))
 
 
 def _bound(heard: Heard, reply: Sentence, choice: Choice, refuses: bool, proposal: str, matter: str | None) -> Decided:
@@ -149,11 +143,7 @@ def _reason(heard: Heard, ruling: Sentence) -> str | None:
 
 
 def _ruling(sentence: Sentence) -> float:
-    return _weight(sentence.chances)
-
-
-def _weight(chances: dict[str, float]) -> float:
-    return chances["decision"] + chances["constraint"]
+    return sentence.chances["decision"] + sentence.chances["constraint"]
 
 
 def _answers(sentence: Sentence) -> bool:

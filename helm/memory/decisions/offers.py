@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from helm.memory.sentences import is_question
-from helm.memory.statements.heard import Heard
 from helm.memory.terms import content_words, stem
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
@@ -33,23 +32,36 @@ _OFFERING = re.compile(
     re.IGNORECASE,
 )
 _RECOMMENDS = re.compile(r"\brecommend|\bI['’]d (?:go|pick|lean|choose|suggest)|\bI (?:lean|suggest|prefer)", re.I)
+_CARRY_OUT = re.compile(
+    r"^sh(?:all|ould) (?:I|we)\W*$"
+    r"|(?:^|\b(?:to|I|we) )(?:go ahead|proceed|(?:do|make|implement|apply|want|set) (?:it|that|this|these|those)\b)[\w ]{0,16}\W*$",
+    re.I,
+)
+_OPENING_YES = re.compile(r"^(?:(?:yes|yeah|yep|ok|okay|fine|right|sure|alright|hmm+)\b\W*)+", re.IGNORECASE)
+_SETTLED = re.compile(r"(.+?),? (?:then|it is)\W*", re.IGNORECASE)
+_NEGATIVE = re.compile(r"\b(?:no|not|never|drop|skip|without|dont)\b|n['’]t\b", re.IGNORECASE)
+_FILLER = frozenset(
+    {"go", "use", "let", "lets", "yes", "yeah", "ok", "okay", "one", "option", "no", "not", "fine", "pick"}
+)
 LONGEST = 300  # characters kept of an option
 
 
 class Table(NamedTuple):
-    options: list[str]  # labelled alternatives, in order
-    suggestions: list[str]  # sentences that propose something, in order
+    options: list[str]  # alternatives, in order
+    suggestions: list[str]  # sentences that propose something that would last, in order
+    errand: bool  # it closes by offering a chore, such as running the tests, and a yes to that settles nothing
+    closing: list[str]
 
 
 class Choice(NamedTuple):
     chosen: list[str]
     passed_over: list[str]
     certain: bool
-    picked: bool  # from among alternatives, which makes it a ruling whatever they were
 
 
-def table_of(offer: Heard) -> Table:
-    text, options = offer.message.payload.text, list[str]()
+def table_of(text: str, closing: list[str], chances: list[dict[str, float]]) -> Table:
+    """Given a message, its last sentences, and the chance that each offers a "choice" or an "errand"."""
+    options: list[str] = []
     labels = list(_LABEL.finditer(text))
     for label, following in zip(labels, [*labels[1:], None], strict=False):
         place = _place(next(group for group in label.groups() if group))
@@ -57,12 +69,14 @@ def table_of(offer: Heard) -> Table:
         if place == len(options):
             body = text[label.end() : following.start() if following else None].strip().split("\n")[0]
             options.append(_plain(re.split(r"(?<=[.!]) (?=[^.]*\?$|I['’]d |I (?:would|recommend))", body)[0]))
-    suggestions = [sentence.text for sentence in offer.sentences if sentence.chances["proposal"] >= 0.4]
-    if len(options) < 2 and suggestions and is_question(suggestions[-1]) and " or " in suggestions[-1]:
-        options = [_plain(core(part)) for part in re.split(r",? or ", suggestions[-1], maxsplit=1)]
-    elif len(options) < 2 and re.search(r"\b(?:options|alternatives|ways|choices|approaches)\b", text):
+    offers = [(line, c["choice"] > c["errand"]) for line, c in zip(closing, chances, strict=True) if c["other"] < 0.5]
+    suggestions = [line for line, lasting in offers if lasting]
+    errand = bool(offers) and not offers[-1][1] and not _CARRY_OUT.search(offers[-1][0])
+    if len(options) < 2 and re.search(r"\b(?:options|alternatives|ways|choices|approaches)\b", text):
         options = [_plain(bullet) for bullet in _BULLET.findall(text)]
-    return Table(options if len(options) >= 2 else [], suggestions)
+    if len(options) < 2 and suggestions and not errand and " or " in suggestions[-1].strip():
+        options = [_plain(core(part)) for part in re.split(r",? or ", suggestions[-1], maxsplit=1)]
+    return Table(options if len(options) >= 2 else [], suggestions, errand, closing)
 
 
 def pointed_at(reply: str, table: Table) -> Choice | None:
@@ -79,29 +93,44 @@ def pointed_at(reply: str, table: Table) -> Choice | None:
     return _choice(table, chosen) if chosen else None
 
 
+def named_in(reply: str, table: Table) -> Choice | None:
+    """By a few of its own words, and little else: "Postgres, then"."""
+    clause = re.split(r"[,;] (?!then\b)", _OPENING_YES.sub("", reply))[0]
+    said = _telling(clause)
+    if not 0 < len(said) <= 3 or _NEGATIVE.search(clause):
+        return None
+    if (named := _named(clause, table.options)) is not None and 2 * len(said & _telling(table.options[named])) > len(
+        said
+    ):
+        return _choice(table, [named])
+    if (settled := _SETTLED.fullmatch(clause)) and any(said <= _telling(line) for line in table.closing):
+        return Choice([settled[1]], [], certain=True)
+    return None
+
+
 def agreed_to(reply: str, table: Table) -> Choice | None:
     """What a yes or a no with no label refers to. It is uncertain wherever more than one thing would fit."""
     if table.options:
         if (named := _named(reply, table.options)) is not None:
             return _choice(table, [named])
-        for advice in filter(_RECOMMENDS.search, table.suggestions):
-            if choice := pointed_at(advice, table):
+        for advice in filter(_RECOMMENDS.search, table.closing):
+            named = _named(advice, table.options)
+            if choice := pointed_at(advice, table) or (None if named is None else _choice(table, [named])):
                 return choice
-            if (named := _named(advice, table.options)) is not None:
-                return _choice(table, [named])
         if re.search(r"\b(?:both|all|neither|none)\b", reply, re.IGNORECASE):
-            return Choice(table.options, [], certain=True, picked=False)
-        if not table.suggestions or " or " in table.suggestions[-1] or not _OFFERING.match(table.suggestions[-1]):
-            return Choice(table.options, [], certain=False, picked=False)
-    if not table.suggestions:
-        return None
+            return None if table.errand else Choice(table.options, [], certain=True)
+        if not (
+            table.errand
+            or (table.suggestions and " or " not in table.suggestions[-1] and _OFFERING.match(table.suggestions[-1]))
+        ):
+            return Choice(table.options, [], certain=False)
     # "Shall I?" has no content of its own, and offers what came before it.
-    offers = [text for text in table.suggestions if len(content_words(core(text))) > 2] or table.suggestions[-1:]
+    offers = [text for text in table.suggestions if not _CARRY_OUT.search(text)]
+    if table.errand or not offers:
+        return None
     named = _named(reply, offers)
     offer = offers[-1 if named is None else named]
-    return Choice(
-        [_plain(core(offer))], [], certain=named is not None or len(offers) == 1 or is_question(offer), picked=False
-    )
+    return Choice([_plain(core(offer))], [], certain=named is not None or len(offers) == 1 or is_question(offer))
 
 
 def core(offer: str) -> str:
@@ -111,26 +140,19 @@ def core(offer: str) -> str:
 
 def _named(reply: str, options: Sequence[str]) -> int | None:
     """The one option whose own words, which no other shares, the reply uses."""
-    said = {stem(word) for word in content_words(reply)} - {
-        "go",
-        "use",
-        "let",
-        "yes",
-        "one",
-        "option",
-        "keep",
-        "no",
-        "not",
-    }
-    stems = [{stem(word) for word in content_words(option)} for option in options]
+    said, stems = _telling(reply), [_telling(option) for option in options]
     own = [words.difference(*stems[:n], *stems[n + 1 :]) for n, words in enumerate(stems)]
     matching = [n for n, words in enumerate(own) if words & said]
     return matching[0] if len(matching) == 1 else None
 
 
+def _telling(text: str) -> set[str]:
+    return {stem(word) for word in content_words(text) if word not in _FILLER}
+
+
 def _choice(table: Table, places: Sequence[int]) -> Choice:
     others = [option for n, option in enumerate(table.options) if n not in places]
-    return Choice([table.options[n] for n in dict.fromkeys(places)], others, certain=True, picked=True)
+    return Choice([table.options[n] for n in dict.fromkeys(places)], others, certain=True)
 
 
 def _place(label: str) -> int:

@@ -16,13 +16,23 @@ MOST_SENTENCES = 200  # of one message
 LONGEST = 600  # characters; what runs on for longer is data
 NOT_KINDS = ("none", "acceptance", "refusal")
 
-# The start of a line that is not its author's prose: code, a quotation, a table, a heading, a prompt, a log.
-_NOT_PROSE = re.compile(
-    r"""[ \t]*(?:```|>|\||\#{1,6}[ ]|\$[ ]|[/!]\w|[{}<]|@@|[+-]{3}|at[ ]\S+[ ]\(|File[ ]"|Traceback|\[?\d{4}-\d\d-\d\d[T ]\d\d:
-    |\[?\d\d:\d\d:\d\d|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|PASS)\b|(?:fatal|error|warning|panic|hint|\w+Error):)""",
+# How a line starts when it is not its author's prose: code, a quotation, a table, a heading, a command.
+_NOT_PROSE = re.compile(r"[ \t]*(?:```|>|\||#{1,6} |[/!]\w|[{}<]|---)")
+# How a terminal's or a log's line starts. What was pasted runs on from there to the next blank line.
+_PASTED = re.compile(
+    r"""[ \t]*(?:[$%➜❯λ][ ]|\w+@[\w.-]+[: ]\S*[$%\#]|PS[ ]\w:|@@|\+{3}|={3,}[ ]\w|diff[ ]--|Traceback|at[ ]\S+[ ]\(|File[ ]"
+    |[\w./-]{1,200}\.\w{1,5}:\d+:|\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d
+    |\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|PASS)\b|(?:fatal|error|warning|panic|hint|\w{1,40}Error):)""",
     re.VERBOSE,
 )
 _QUOTED = re.compile(r'“[^“”]{25,2000}”|(?<!\w)"(?=\S)[^"]{25,2000}"')
+# Words that make a ruling by being said, unless they are supposed or asked.
+_DECLARES = re.compile(
+    r"\b(?:I|we)(?:['’]?ve| have)?(?: \w+ly| just| now)? (?:decided|settled on|made up (?:my|our) minds?)\b(?! (?:nothing|yet))"
+    r"|^\W*(?:final |my |new |standing |house )?(?:decision|decided|ruling|rule|policy):|\bfrom now on\b",
+    re.IGNORECASE,
+)
+_SUPPOSES = re.compile(r"\b(?:if|suppose|imagine|whether|once|until|when|wish|thought|think)\b", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -31,14 +41,11 @@ class Extractor:
         self._embedder = embedder
         self._classifier = Classifier(Path(__file__).with_name("kinds.npz"))
 
-    def chances(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        return self._classifier.chances(texts, self._embedder.embed(texts))
-
     def hear(self, messages: Sequence[Event[Words]]) -> list[Heard]:
         spans = [prose_of(message.payload.text) for message in messages]
         texts = [span.of(message.payload.text) for message, own in zip(messages, spans, strict=True) for span in own]
         vectors = self._embedder.embed(texts)
-        judged = zip(texts, self._classifier.chances(texts, vectors), vectors, strict=True)
+        judged = zip(texts, map(_as_declared, texts, self._classifier.chances(texts, vectors)), vectors, strict=True)
         return [
             Heard(message, [
                 Sentence(statement_id(message.id, *span), span, text, *kind_of(text, chances, message), chances, vector)
@@ -51,18 +58,20 @@ class Extractor:
 def prose_of(text: str) -> list[Span]:
     """The sentences that are their author's own prose."""
     quotations = [Span(*quoted.span()) for quoted in _QUOTED.finditer(text)]
-    kept, line, pasted, scanned = [], -1, False, 0
+    kept: list[Span] = []
+    pasted, aside, scanned = False, False, 0
     for span in sentences(text):
-        if (start := text.rfind("\n", scanned, span.start) + 1) or line < 0:
-            line, pasted = start, bool(_NOT_PROSE.match(text, start))
-        scanned, size = span.start, span.stop - span.start
+        if (start := text.rfind("\n", scanned, span.start) + 1) or not scanned:
+            pasted = (pasted and text.count("\n", scanned, span.start) < 2) or bool(_PASTED.match(text, start))
+            aside = pasted or bool(_NOT_PROSE.match(text, start))
+        scanned, size = span.stop, span.stop - span.start
         while quotations and quotations[0].stop <= span.start:
             quotations.pop(0)
         quoted = (
             bool(quotations) and min(span.stop, quotations[0].stop) - max(span.start, quotations[0].start) > 0.7 * size
         )
         if (
-            not (pasted or quoted)
+            not (aside or quoted)
             and size <= LONGEST
             and (size < 4 or len(_LETTER.findall(span.of(text))) >= 0.4 * size)
         ):
@@ -70,6 +79,14 @@ def prose_of(text: str) -> list[Span]:
             if len(kept) == MOST_SENTENCES:
                 break
     return kept
+
+
+def _as_declared(text: str, chances: dict[str, float]) -> dict[str, float]:
+    declared = _DECLARES.search(text)
+    if not declared or is_question(text) or _SUPPOSES.search(text, 0, declared.start()):
+        return chances
+    kind = "constraint" if chances["constraint"] > chances["decision"] else "decision"
+    return {label: 0.1 * chance + 0.9 * (label == kind) for label, chance in chances.items()}
 
 
 def kind_of(text: str, chances: dict[str, float], message: Event[Words]) -> tuple[Kind | None, float]:
