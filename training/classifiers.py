@@ -22,7 +22,7 @@ WEIGHTS = {
     "offers": ROOT / "helm/memory/decisions/offers.npz",
     "statements": ROOT / "helm/memory/statements/kinds.npz",
 }
-DENSE_SCALE = 5.0  # how much less the embedding's weights are penalised than the wording's
+MEANING, FORM = 3.0, 7.0  # how much less each embedding's weights are penalised than the wording's
 
 
 def examples(paths):
@@ -30,29 +30,33 @@ def examples(paths):
     return [label for label, _ in pairs], [text for _, text in pairs]
 
 
-def train(labels, texts, vectors, path):
+def train(labels, texts, embedder, path):
+    vectors = np.hstack(embedder.embed_with_form(texts))
+    mean, scale = vectors.mean(axis=0), np.repeat([MEANING, FORM], embedder.dimensions)
     counts = Counter(feature for text in texts for feature in wording(text))
     features = {feature: n for n, feature in enumerate(sorted(f for f, count in counts.items() if count > 1))}
     cells = [(row, features[f]) for row, text in enumerate(texts) for f in wording(text) if f in features]
     words = sparse.csr_matrix((np.ones(len(cells)), tuple(zip(*cells, strict=True))), (len(texts), len(features)))
-    model = LogisticRegression(C=0.5, max_iter=2000).fit(sparse.hstack([vectors * DENSE_SCALE, words]).tocsr(), labels)
+    model = LogisticRegression(C=0.4, max_iter=2000).fit(
+        sparse.hstack([(vectors - mean) * scale, words]).tocsr(), labels
+    )
     dense, worded = np.split(model.coef_.T, [vectors.shape[1]])
     np.savez_compressed(
         path,
         labels=model.classes_,
         features=np.array(list(features)),
-        dense=(dense * DENSE_SCALE).astype(np.float16),
+        dense=(dense * scale[:, None]).astype(np.float16),
         sparse=worded.astype(np.float16),
-        bias=model.intercept_,
+        bias=model.intercept_ - (mean * scale) @ dense,
     )
 
 
 def main(name):
     folder, embedder = ROOT / "training" / name, Embedder(Models().embedder)
     labels, texts = examples(sorted(folder.glob("train*.tsv")))
-    train(labels, texts, embedder.embed(texts), WEIGHTS[name])
+    train(labels, texts, embedder, WEIGHTS[name])
     labels, texts = examples([folder / "test.tsv"])
-    chances = Classifier(WEIGHTS[name]).chances(texts, embedder.embed(texts))
+    chances = Classifier(WEIGHTS[name], embedder).chances(texts)
     print(classification_report(labels, [max(chance, key=chance.get) for chance in chances], digits=3))
 
 

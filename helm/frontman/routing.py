@@ -20,13 +20,12 @@ class Intent(NamedTuple):
 
 class Router:
     def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-        self._classifier = Classifier(Path(__file__).with_name("routes.npz"))
+        self._classifier = Classifier(Path(__file__).with_name("routes.npz"), embedder)
 
     def intent(self, text: str) -> Intent:
         parts = [span.of(text) for span in sentences(text)]
         question = " ".join(filter(is_question, parts[-3:])) or text
-        [chance] = self._classifier.chances([question], self._embedder.embed([question]))
+        [chance] = self._classifier.chances([question])
         if question.rstrip().endswith("?"):
             chance["tell"] = 0
         kind = max(chance, key=chance.__getitem__)

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from helm.seats.encoders import Embedder
+
 _TOKEN = re.compile(r"[^\W_]+(?:'[a-z]+)?|[?!:\"`$%]")
 _GRAMMAR = frozenset(
     """all always and are but can could did does for from had has have her him his how just let never not now only our
@@ -31,16 +33,23 @@ def _ending(word: str) -> str:
 
 
 class Classifier:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, embedder: Embedder) -> None:
+        """The embedder is the default one, which the weights were fitted to."""
+        self._embedder = embedder
         with np.load(path) as saved:
             self.labels: list[str] = saved["labels"].tolist()
             self._known = {feature: n for n, feature in enumerate(saved["features"].tolist())}
             self._dense, self._sparse, self._bias = (saved[k].astype(np.float32) for k in ("dense", "sparse", "bias"))
 
-    def chances(self, texts: Sequence[str], vectors: NDArray[np.float32]) -> list[dict[str, float]]:
-        """For each text, the probability of each label. The vectors must be the default embedder's."""
-        logits = vectors @ self._dense + self._bias
+    def chances(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """For each text, the probability of each label."""
+        return self.chances_and_vectors(texts)[0]
+
+    def chances_and_vectors(self, texts: Sequence[str]) -> tuple[list[dict[str, float]], NDArray[np.float32]]:
+        vectors, forms = self._embedder.embed_with_form(texts)
+        logits = np.hstack([vectors, forms]) @ self._dense + self._bias
         for row, text in zip(logits, texts, strict=True):
             row += self._sparse[sorted(self._known[f] for f in wording(text) if f in self._known)].sum(axis=0)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return [dict(zip(self.labels, row, strict=True)) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]
+        rows = (odds / odds.sum(axis=1, keepdims=True)).tolist()
+        return [dict(zip(self.labels, row, strict=True)) for row in rows], vectors

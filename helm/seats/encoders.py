@@ -20,13 +20,14 @@ from helm.seats.encoder_files import GRAPH, RERANKER, TOKENIZER, fetch_encoder
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = MAX_TOKENS * 32  # the tokenizer reads a whole text before it truncates
+_MIDDLE_LAYERS = {"Xenova/all-MiniLM-L6-v2": "/encoder/layer.2/output/LayerNorm/Add_1_output_0"}
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, and the tokenizer refuses it
 
 
 class Embedder:
     def __init__(self, name: str, threads: int = 2) -> None:
         self.name = name
-        self._graph = _Graph(fetch_encoder(name, "embedder"))
+        self._graph = _Graph(fetch_encoder(name, "embedder"), _MIDDLE_LAYERS.get(name))
         self._threads = threads
         self.dimensions = len(self._vector(""))
 
@@ -34,11 +35,23 @@ class Embedder:
         """One row of unit length for each text, in order, from its first 256 tokens."""
         return _each(self._vector, texts, self._threads).reshape(len(texts), self.dimensions)
 
+    def embed_with_form(self, texts: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Also a vector from the middle layer, which the default embedder gives at no further cost.
+
+        The last layer was trained to keep a sentence's topic. The middle one still knows its tense, mood and tone.
+        """
+        both = _each(self._vectors, texts, self._threads).reshape(len(texts), 2, self.dimensions)
+        return both[:, 0], both[:, 1]
+
     def _vector(self, text: str) -> NDArray[np.float32]:
-        output = self._graph.run(text)
-        vector: NDArray[np.float32] = output.mean(axis=0) if output.ndim == 2 else output  # an exported graph pools
-        vector /= np.linalg.norm(vector) or 1
+        vector: NDArray[np.float32] = self._vectors(text)[0]
         return vector
+
+    def _vectors(self, text: str) -> NDArray[np.float32]:
+        outputs = self._graph.run(text)
+        pooled = np.array([out.mean(axis=0) if out.ndim == 2 else out for out in outputs])  # an exported graph pools
+        unit: NDArray[np.float32] = pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-12)
+        return unit
 
 
 class Reranker:
@@ -48,30 +61,38 @@ class Reranker:
 
     def score(self, query: str, passages: Sequence[str]) -> NDArray[np.float32]:
         """How well each passage answers the query, as a raw logit: about -11 for not at all, up to about 11."""
-        return _each(lambda passage: self._graph.run(query, passage), passages, self._threads).reshape(len(passages))
+        return _each(lambda passage: self._graph.run(query, passage)[0], passages, self._threads).reshape(len(passages))
 
 
 class _Graph:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, also_output: str | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # so it has no threads of its own to spin on llama.cpp's cores
         options.log_severity_level = 3
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-            self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+            graph = _with_output((folder / GRAPH).read_bytes(), also_output) if also_output else folder / GRAPH
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # neither library's errors have a narrower base
             raise HelmError(f"The model in {folder} is damaged; delete it and run `helm models fetch`.") from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
-    def run(self, text: str, pair: str | None = None) -> NDArray[np.float32]:
-        """The output for one text, or for one pair."""
+    def run(self, text: str, pair: str | None = None) -> list[NDArray[np.float32]]:
+        """The outputs for one text, or for one pair."""
         tokens = self._tokenizer.encode(_readable(text), None if pair is None else _readable(pair))
         rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         feed = {name: np.array([rows[name]], np.int64) for name in self._inputs}
-        output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
-        return output
+        return [output[0] for output in self._session.run(None, feed)]
+
+
+def _with_output(model: bytes, tensor: str) -> bytes:
+    """Protocol buffers merge when they are joined, so this adds `graph { output { name } }` without importing onnx."""
+    addition = tensor.encode()
+    for field in (1, 12, 7):
+        addition = bytes([field << 3 | 2, len(addition)]) + addition
+    return model + addition
 
 
 def _readable(text: str) -> str:

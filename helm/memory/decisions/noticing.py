@@ -36,8 +36,7 @@ class _Made(NamedTuple):
 class DecisionNoticer:
     def __init__(self, store: Reader, embedder: Embedder) -> None:
         self._store = store
-        self._embedder = embedder
-        self._offers = Classifier(Path(__file__).with_name("offers.npz"))
+        self._offers = Classifier(Path(__file__).with_name("offers.npz"), embedder)
 
     def notice(self, heard: Heard) -> Conclusion | None:
         message = heard.message
@@ -90,7 +89,7 @@ class DecisionNoticer:
     def _table(self, message: Event[Message]) -> Table:
         text = message.payload.text
         closing = [span.of(text) for span in prose_of(text)[-CLOSING:]]
-        return table_of(text, closing, self._offers.chances(closing, self._embedder.embed(closing)))
+        return table_of(text, closing, self._offers.chances(closing))
 
 
 def _bound(heard: Heard, reply: Sentence, choice: Choice, refuses: bool, proposal: str, matter: str | None) -> Decided:

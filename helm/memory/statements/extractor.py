@@ -38,14 +38,13 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 class Extractor:
     def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-        self._classifier = Classifier(Path(__file__).with_name("kinds.npz"))
+        self._classifier = Classifier(Path(__file__).with_name("kinds.npz"), embedder)
 
     def hear(self, messages: Sequence[Event[Words]]) -> list[Heard]:
         spans = [prose_of(message.payload.text) for message in messages]
         texts = [span.of(message.payload.text) for message, own in zip(messages, spans, strict=True) for span in own]
-        vectors = self._embedder.embed(texts)
-        judged = zip(texts, map(_as_declared, texts, self._classifier.chances(texts, vectors)), vectors, strict=True)
+        guesses, vectors = self._classifier.chances_and_vectors(texts)
+        judged = zip(texts, map(_as_declared, texts, guesses), vectors, strict=True)
         return [
             Heard(message, [
                 Sentence(statement_id(message.id, *span), span, text, *kind_of(text, chances, message), chances, vector)
