@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +23,11 @@ from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
 from helm.store.ledger import Reader
 
-SURE, DOUBTFUL = 0.6, 0.35  # chances that a sentence is a ruling; between them it is held for review
+SURE, DOUBTFUL = 0.5, 0.3  # chances that a sentence is a ruling; between them it is held for review
 CLOSING = 8  # sentences at the end of an assistant's message, among which its offer is looked for
 SHORT_REPLY = 14  # words
+
+_NO = re.compile(r"(?:no+|nope|nah)[,.!] (?!(?:idea|problem|worries|rush|wait)\b)", re.IGNORECASE)
 
 
 class _Made(NamedTuple):
@@ -44,11 +47,12 @@ class DecisionNoticer:
             return None
         made = []
         if message.payload.source != BY_COMMAND:
-            bound = self._answering(heard)
-            made = [
-                *bound,
-                *(ruling for ruling in _stated(heard) if not any(b.sentence is ruling.sentence for b in bound)),
-            ]
+            earlier = self._before(message.conversation, message.seq)
+            table = self._table(earlier[0]) if earlier and _proposes(earlier[0]) else None
+            made = _answering(heard, earlier, table) if table else []
+            # Asked to choose, people choose; so what they say next needs less to count as a ruling.
+            sure = DOUBTFUL if table and not table.errand and (table.options or table.suggestions) else SURE
+            made += [ruling for ruling in _stated(heard, sure) if not any(m.sentence is ruling.sentence for m in made)]
             if not made:
                 return None
 
@@ -60,28 +64,6 @@ class DecisionNoticer:
 
         return conclude
 
-    def _answering(self, heard: Heard) -> list[_Made]:
-        """Only the very next thing that the operator says can take up a proposal. Silence accepts nothing."""
-        reply = heard.sentences[0]
-        if len(heard.sentences) > 1 and len(reply.text.split()) <= 2 and _answers(heard.sentences[1]):
-            reply = heard.sentences[1]  # "Okay. The second one."
-        earlier = self._before(heard.message.conversation, heard.message.seq)
-        if is_question(reply.text) or not earlier:
-            return []
-        if earlier[0].authority is not Authority.ASSISTANT or earlier[0].payload.route:
-            return []
-        table = self._table(earlier[0])
-        choice, refuses = pointed_at(reply.text, table) or named_in(reply.text, table), False
-        if choice is None and _answers(reply):
-            choice, refuses = agreed_to(reply.text, table), reply.chances["refusal"] > reply.chances["acceptance"]
-        if choice is None:
-            return []
-        asked = next((event for event in earlier if event.authority is Authority.OPERATOR), None)
-        decided = _bound(
-            heard, reply, choice, refuses, earlier[0].id, one_line(asked.payload.text, 200) if asked else None
-        )
-        return [_Made(decided, reply, (earlier[0].id, *([asked.id] if asked else [])))]
-
     def _before(self, conversation: str | None, seq: int) -> list[Event[Message]]:
         clause = "WHERE conversation = ? AND seq < ? AND type = 'message' ORDER BY seq DESC LIMIT 6"
         return self._store.events(Message, clause, conversation, seq) if conversation else []
@@ -90,6 +72,35 @@ class DecisionNoticer:
         text = message.payload.text
         closing = [span.of(text) for span in prose_of(text)[-CLOSING:]]
         return table_of(text, closing, self._offers.chances(closing))
+
+
+def _proposes(message: Event[Message]) -> bool:
+    return message.authority is Authority.ASSISTANT and not message.payload.route
+
+
+def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> list[_Made]:
+    """Only the very next thing that the operator says can take up a proposal. Silence accepts nothing."""
+    first = heard.sentences[0]
+    brief = takewhile(lambda pair: len(pair[0].text.split()) <= 2, pairwise(heard.sentences))  # "Okay. Hm. The second."
+    replies = [reply for reply in (first, *(following for _, following in brief)) if not is_question(reply.text)][:3]
+    picks = [(r, choice, False) for r in replies if (choice := pointed_at(r.text, table) or named_in(r.text, table))]
+    picks += [
+        (reply, choice, _refuses(reply))
+        for reply in reversed(replies)
+        if (_answers(reply) or _NO.match(reply.text)) and (choice := agreed_to(reply.text, table))
+        # A "no" that goes on to rule otherwise is recorded in its own words.
+        if _answers(reply) or _ruling(reply) < DOUBTFUL
+    ]
+    if not picks:
+        return []
+    reply, choice, refuses = picks[0]
+    asked = next((event for event in earlier if event.authority is Authority.OPERATOR), None)
+    decided = _bound(heard, reply, choice, refuses, earlier[0].id, one_line(asked.payload.text, 200) if asked else None)
+    return [_Made(decided, reply, (earlier[0].id, *([asked.id] if asked else [])))]
+
+
+def _refuses(reply: Sentence) -> bool:
+    return reply.chances["refusal"] > reply.chances["acceptance"] if _answers(reply) else True
 
 
 def _bound(heard: Heard, reply: Sentence, choice: Choice, refuses: bool, proposal: str, matter: str | None) -> Decided:
@@ -106,7 +117,7 @@ def _bound(heard: Heard, reply: Sentence, choice: Choice, refuses: bool, proposa
     )
 
 
-def _stated(heard: Heard) -> Iterator[_Made]:
+def _stated(heard: Heard, sure: float) -> Iterator[_Made]:
     absorbed: Sentence | None = None
     for sentence, following in zip(heard.sentences, [*heard.sentences[1:], None], strict=True):
         chance = _ruling(sentence)
@@ -117,7 +128,7 @@ def _stated(heard: Heard) -> Iterator[_Made]:
         )
         if following and _only_rejects(following):
             absorbed, decided = following, replace(decided, rejected=decided.rejected + rejected_in(following.text))
-        yield _Made(replace(decided, doubtful=chance < SURE or is_question(sentence.text)), sentence)
+        yield _Made(replace(decided, doubtful=chance < sure or is_question(sentence.text)), sentence)
 
 
 def _only_rejects(sentence: Sentence) -> bool:
