@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from helm.home.locks import yield_to_turns
 from helm.memory.dates.noticing import DateNoticer
 from helm.memory.decisions.noticing import DecisionNoticer
+from helm.memory.promises.noticing import PromiseNoticer
 from helm.memory.statements.extractor import Extractor
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Noticer
 from helm.memory.statements.readings import CURSOR, EXTRACTOR, UNREAD, Found, Reading
@@ -29,6 +30,7 @@ class Banker:
         self._noticers: list[Noticer] = [
             # Each sees what those before it concluded.
             DateNoticer(),
+            PromiseNoticer(),
             DecisionNoticer(store, embedder),
         ]
 

@@ -14,6 +14,7 @@ from helm.interfaces.cli import (
     ledger,
     memory,
     models,
+    promises,
     running,
     service,
     sources,
@@ -34,6 +35,7 @@ for commands in (chat, memory, sweeping, keeping, ledger, running, doctor):
 app.command()(decisions.decide)
 app.command()(service.logs)
 app.add_typer(decisions.app, name="decisions")
+app.add_typer(promises.app, name="owed")
 for name, group in (("sources", sources), ("models", models), ("service", service), ("tokens", tokens)):
     app.add_typer(group.app, name=name)
 

@@ -14,15 +14,19 @@ from helm.memory.sentences import Span
 
 # Every phrase holds one of these, so most sentences need no other pattern.
 _HINT = re.compile(
-    rf"\d|day|night|noon|morning|evening|week|month|year|hour|minute|quarter|clock|\b(?:{MONTH}|{WEEKDAY}|tomm?orr?ow|tmr|lunchtime|eo[dwmqy]\b|cob\b"
-    rf"|mins?\b|sec|hr|wk|yr|christmas|xmas|easter|hallow|valentine|thanksgiving|close of|(?:at|by|until|till|before|half|past) (?:\w+ )?{HOUR_WORD}"
+    r"\d|day|night|noon|morning|evening|week|month|year|hour|minute|quarter"
+    rf"|clock|\b(?:{MONTH}|{WEEKDAY}|tomm?orr?ow|tmr|lunchtime|eo[dwmqy]\b|cob\b"
+    r"|mins?\b|sec|hr|wk|yr|christmas|xmas|easter|hallow|valentine|thanksgiving"
+    rf"|close of|(?:at|by|until|till|before|half|past) (?:\w+ )?{HOUR_WORD}"
     rf"|(?:on|by|until) the [\w-]+(?:st|nd|rd|th)\b|[ap]m\b(?<!i am))"
 )
 _FUTURE = re.compile(
-    r"['’](?:ll|d)\b|\b(?:will|would|shall|going to|gonna|needs? to|ha(?:ve|s) to|must|remind|due|let['’]?s|(?:mov|push|postpon|reschedul|schedul|book|promis)ed)\b"
+    r"['’](?:ll|d)\b|\b(?:will|would|shall|going to|gonna|needs? to|ha(?:ve|s) to|must"
+    r"|remind|due|let['’]?s|(?:mov|push|postpon|reschedul|schedul|book|promis)ed)\b"
 )
 _PAST = re.compile(
-    r"\b(?:was|were|did|had|went|came|sent|met|saw|got|paid|took|left|made|ran|spoke|bought|began|wrote|since|(?<!is )(?<!are )(?<!be )\w{2,}[^e\W]ed)\b"
+    r"\b(?:was|were|did|had|went|came|sent|met|saw|got|paid|took|left|made|ran"
+    r"|spoke|bought|began|wrote|since|(?<!is )(?<!are )(?<!be )\w{2,}[^e\W]ed)\b"
 )
 _EARLY = re.compile(r"\b(?:wake|woke|alarm|get up|breakfast)\b", re.IGNORECASE)
 _LATE = re.compile(r"\b(?:dinner|supper|drinks|party|bed)\b", re.IGNORECASE)

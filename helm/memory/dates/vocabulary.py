@@ -25,13 +25,17 @@ def _either(words: str, first: int | None = None) -> str:
 HOUR_WORD = rf"{_either(_SMALL, 12)}\b"
 NUMBER_WORD = rf"(?:{_either(_TENS)}(?:[ -]{_either(_SMALL, 9)})?|{_either(_SMALL)})\b"
 ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|(?:twenty|thirty)[ -]{_either(_ORDINALS, 9)}|{_either(_ORDINALS)}|thirtieth)\b"
-MONTH = r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug"
+    r"(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+)
 WEEKDAY = r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)\b"
 YEAR = r"(?:19|20)\d\d(?![\w:%]|[.,]\d)"
 
 # What can follow a date. Any other word makes a bare number a count or a rank: "at 5 dollars", "the 3rd floor".
 NO_NOUN = (
-    r"(?=\s*(?:$|[!?;)\n–—]|[.,:](?!\d)|-\s)|\s+(?:to|on|at|in|for|and|or|but|so|if|then|with|when|about|that|because|before|after|until|till|from|by"
+    r"(?=\s*(?:$|[!?;)\n–—]|[.,:](?!\d)|-\s)|\s+(?:to|on|at|in|for|and|or|but"
+    r"|so|if|then|with|when|about|that|because|before|after|until|till|from|by"
     r"|i|we|you|he|she|they|it|the|is|was|will|would|works|please|instead|sharp|latest|now|not|as|too|though|remind"
     rf"|today|tonight|tomorrow|yesterday|this|next|last|morning|afternoon|evening|{WEEKDAY})\b)"
 )

@@ -1,0 +1,131 @@
+"""Reading a clause that says a thing was done, or need not be. Directions are from the speaker's side."""
+
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from helm.memory.promises.matters import Direction, Matter, State, deed_of
+from helm.memory.promises.wording import ANYONE, FILLER, PERSON, action, frame, thing_owed
+
+OWES, OWED = Direction.OWES, Direction.OWED
+_WHO = rf"(?P<who>{ANYONE})"
+_THING = r"(?P<thing>.+?)"
+_END = r"(?: any ?more| after all| now)?(?:,.*)?$"
+_I = rf"{FILLER}(?:(?:i|we)(?:'ve| have)? )?{FILLER}"
+_DID = (
+    r"(?:\w+[^e\W]ed|sent|paid|repaid|gave|given|got|brought|lent|rang|spoke"
+    r"|spoken|told|wrote|written|made|built|bought|did|done|read|let|took|put)\b"
+)
+
+_CANCELS = [
+    (
+        OWES,
+        frame(
+            rf"(?:{ANYONE} (?:said|says) )?{_WHO} (?:doesn'?t|does not|don'?t|won'?t|no longer) "
+            rf"(?:needs?|wants?) (?:(?:me )?to (?P<do>.+?)|{_THING}){_END}"
+        ),
+    ),
+    (
+        OWES,
+        frame(
+            rf"{_I}(?:no need to|(?:don'?t|do not|no longer) (?:need|have) to|"
+            rf"(?:won't be|not going to|no longer)(?! owe| wait| need)) (?P<do>.+?){_END}"
+        ),
+    ),
+    (
+        OWES,
+        frame(
+            rf"{_WHO} (?:said|says|told me) (?:not to|to not|don't|no need to|to) "
+            rf"(?:bother|worry|forget)(?: (?:with|about))? ?(?P<thing>.*?){_END}"
+        ),
+    ),
+    (OWES, frame(rf"{_I}(?:don'?t|no longer) owe {_WHO}(?: anything| {_THING})??{_END}")),
+    (OWED, frame(rf"{_I}(?:don'?t|do not|no longer) need {_THING}{_END}")),
+    (OWED, frame(rf"{_I}(?:no longer|not) waiting (?:on|for) (?:{_WHO} for )?{_THING}{_END}")),
+    (OWED, frame(rf"{_I}told {_WHO} (?:not to|to) (?:bother|worry|forget)(?: (?:with|about))? ?(?P<thing>.*?){_END}")),
+    (OWED, frame(rf"{_WHO} (?:doesn'?t|no longer) owes? me(?: anything| {_THING})??{_END}")),
+    (None, frame(rf"(?:never ?mind|forget|scrap|scratch)(?: about)? (?P<thing>(?!it\b|that\b).+?){_END}")),
+    (
+        None,
+        frame(
+            rf"{_THING}(?: is| are| was| has been|'s| got) (?:cancell?ed|called off|no longer needed|not needed){_END}"
+        ),
+    ),
+]
+_NOT_YET = re.compile(
+    r"n'?t\b(?<=n't)|'ll\b|'d\b|\b(?:not|never|no|nothing|nobody|havent|hasnt|didnt"
+    r"|will|would|should|could|must|going to|gonna|about to|needs? to|have to|yet"
+    r"|if|once|when|unless|until|whether|almost|nearly|half|partly|part of|most of"
+    r"|forgot|meant|tried|wish|hope|thought|think|maybe|wrong|bounced|supposed)\b",
+    re.IGNORECASE,
+)
+_BARE = frame(
+    rf"(?:(?:that|it|this)(?:'s| is) )?{FILLER}(?:all )?(?:done|did (?:it|that)|sorted|finished|handled|taken care of)(?: it| that| now)*$"
+)
+_RECEIVED = frame(rf"{_I}(?:got|received|(?P<heard>heard)(?: back)?) (?!back to|in touch|it done)(?P<thing>.+)")
+_ARRIVED = frame(
+    rf"{_THING}(?: has| have|'s)? {FILLER}(?:(?:came|come) (?:in|through|back)|came$"
+    r"|arrived|landed|turned up|showed up|(?:is|are) (?:in|here)$)(?P<from> from .+)?"
+)
+_PASSIVE = frame(
+    rf"{_THING}(?: is| are| was| were|'s| has been| have been)? {FILLER}(?:all )?(?P<verb>sent|paid|done|finished|submitted"
+    r"|booked|delivered|returned|signed|filed|fixed|renewed|sorted|(?:went|gone) (?:out|off))(?P<to> to .+)?(?: now)?$"
+)
+_MINE = frame(rf"{_I}(?P<do>{_DID}.*)")
+_THEIRS = frame(rf"{_WHO}(?: has| have|'s|'ve)? {FILLER}(?P<do>{_DID}.*)")
+_ELSEWHERE = frame(
+    rf"\w+ (?:(?!me\b|us\b|it\b|her\b|them\b)(?:{PERSON}) (?:the|a|an|his|her|back)\b|.*\bto (?!me\b|us\b)(?-i:[A-Z]))"
+)
+
+
+class Report(NamedTuple):
+    matter: Matter
+    state: State
+
+
+def report_in(clause: str) -> Report | None:
+    for direction, pattern in _CANCELS:
+        if found := pattern.match(clause):
+            who, do, thing = (found.groupdict().get(name) for name in ("who", "do", "thing"))
+            if re.search(r"\b(?:until|till|yet|before|by|right now)\b", clause):  # put off, not called off
+                return None
+            return Report(action(direction, do, who) if do else thing_owed(direction, thing or "", who), State.DROPPED)
+    matter = None if _NOT_YET.search(clause) else _done(clause.partition(", ")[0]) or _done(clause)
+    return Report(matter, State.DONE) if matter else None
+
+
+def _done(clause: str) -> Matter | None:
+    if _BARE.match(clause):
+        return Matter(OWES)
+    if found := _RECEIVED.match(clause):
+        given = action(OWES, f"got {found['thing']}")
+        if (
+            given.who
+            and not found["heard"]
+            and not re.search(r"\bfrom |'s |^(?:his|her|their|your) (?!the\b)", found["thing"])
+        ):
+            return given  # "got Marta the deck"
+        return _arrived(f" {found['thing']}", "contact" if found["heard"] else "send")
+    if found := _ARRIVED.match(clause):
+        return _arrived(found["thing"] + (found["from"] or ""), "send")
+    if found := _MINE.match(clause):
+        return action(OWES, found["do"])
+    passive, theirs = _PASSIVE.match(clause), _THEIRS.match(clause)
+    if passive and not (
+        theirs
+        and theirs["who"].istitle()
+        and not passive["to"]
+        and " " not in passive["thing"]
+        and passive["verb"] == "paid"
+    ):
+        deed = "send" if " " in passive["verb"] else deed_of(passive["verb"])
+        return replace(thing_owed(None, passive["thing"] + (passive["to"] or "")), deed=deed)
+    if theirs and not _ELSEWHERE.match(theirs["do"]):
+        return action(OWED, theirs["do"], theirs["who"])
+    return None
+
+
+def _arrived(thing: str, deed: str) -> Matter:
+    matter = thing_owed(OWED, thing if thing.startswith(" from") else thing.strip())
+    return replace(matter, deed=matter.deed or deed)

@@ -1,0 +1,144 @@
+"""The grammar that promises and reports share: who, and a verb with what it acts on."""
+
+import re
+from collections.abc import Iterator
+
+from helm.memory.promises.matters import MONEY, Direction, Matter, deed_of
+from helm.memory.terms import FUNCTION_WORDS
+
+PRONOUNS = frozenset(("he", "she", "they", "him", "her", "them", "his", "their", "you", "your"))
+_NOT_NAMES = "|".join(
+    sorted(FUNCTION_WORDS - {"don", "will"})
+    + """ok okay yes yeah yep no not oh well still finally done sent got paid need waiting told promised thanks today tomorrow yesterday
+    tonight monday tuesday wednesday thursday friday saturday sunday actually apparently anyway back out up off everyone someone nobody
+    everything nothing never now maybe already sorry good great""".split()  # noqa: SIM905
+)
+_WORD = rf"(?!(?:{_NOT_NAMES})\b)[^\W\d_][\w&-]*(?:'(?!(?:s|ll|d|ve|re|t)\b)\w+)?"
+NAME = rf"(?:(?:dr|mr|mrs|ms|prof)\.? )?(?-i:(?=[A-ZÀ-ÞĀ-Ž])){_WORD}(?: (?-i:(?=[A-ZÀ-ÞĀ-Ž][^\W\dA-Z])){_WORD}){{0,2}}"
+ROLE = rf"(?:my|our|the) {_WORD}(?: {NAME})?"
+PERSON = rf"(?:(?:he|she|they|him|her|them|you)\b|{ROLE}|{NAME})"
+# Where only a person can stand, a name needs no capital and a role may be two words.
+ANYONE = rf"(?:{PERSON}(?: (?:from|at) (?:the )?{_WORD})??|(?:my|our|the) {_WORD} {_WORD}|{_WORD})"
+FILLER = r"(?:(?:just|also|still|finally|already|really|definitely|now|actually|then) )*"
+
+_DETERMINER = r"(?:the|a|an|my|our|his|her|their|your|some|that|those|this|back|about|know|it)\b|[$£€\d]"
+_GLUE = r"(?:back to|in touch with|up with|out to|back|to|with)"
+_TO_WHOM = re.compile(rf"(?:{_GLUE} )?(?P<who>{PERSON}|{_WORD})(?![\w'-])(?: (?P<rest>.*))?$", re.IGNORECASE)
+_AFTER = re.compile(rf" (?P<way>to|with|for|from) (?P<who>{PERSON}|{_WORD})(?![\w'-])", re.IGNORECASE)
+_OWNER = re.compile(rf"(?:the )?(?P<who>his|her|their|your|(?:{ROLE}|{NAME}|{_WORD})(?='s ))(?:'s)? ", re.IGNORECASE)
+_NAMED = re.compile(rf"(?<![\w'])(?:{NAME}|my {_WORD})", re.IGNORECASE)
+_CLAUSE = re.compile(
+    r"[;:] | [-–—] |,? but |,? (?:and|so) (?=(?:then )?(?:i|we|he|she|they|also|still"
+    rf"|need|will|paid|sent|got|told|\w+ed|{NAME} (?:said|owes|will|sent|paid))\b)"
+    r"|, (?=(?:i|we|he|she|they|still|need|will|haven't|not|thanks|so)\b)",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(
+    r"(?:(?:ok|okay|oh|so|and|also|well|yes|yeah|yep|sure|right|btw|fyi|actually"
+    r"|anyway|then|good news|great|sorry|thanks|remember|note that)\b[,!.]? |[-*•] )+",
+    re.IGNORECASE,
+)
+
+
+def frame(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+def clauses(sentence: str) -> Iterator[str]:
+    for clause in _CLAUSE.split(" ".join(sentence.replace("’", "'").replace("**", "").split())):
+        opening = _OPENING.match(clause)
+        if bare := clause[opening.end() if opening else 0 :].strip(" .!,"):
+            yield bare
+
+
+def is_name(words: str) -> bool:
+    return words[0].isupper() or words.lower() in PRONOUNS
+
+
+def action(direction: Direction | None, words: str, who: str | None = None) -> Matter:
+    """From the verb on: "send Marta the deck", "got the deck to her", "pay me back"."""
+    words = re.sub(rf"^{FILLER}(?:(?:try|make sure|remember) to )?", "", words.strip(" ,"), flags=re.IGNORECASE)
+    verb, _, rest = words.partition(" ")
+    deed = deed_of(verb)
+    if re.match(
+        r"(?:get|getting|got|come|came) (?:back to|in touch)|follow\w* up|reach\w* out|wr[io]te (?:back|to)",
+        words,
+        re.IGNORECASE,
+    ):
+        deed = "contact"
+    if verb.lower() == "have":  # "I'll have it with you by Friday"
+        deed = "send" if re.search(r"\b(?:to|with|for) ", rest) else "finish"
+    if who is None:
+        who, rest = _recipient(deed, rest)
+    else:
+        rest = re.sub(
+            rf"^(?:{_GLUE} )?(?:me|us|him|them|you|her(?= (?:{_DETERMINER})|$))\b", "", rest, flags=re.IGNORECASE
+        )
+    if (
+        deed == "send"
+        and verb.lower().startswith(("email", "e-mail"))
+        and who
+        and re.match(r"\s*(?:$|about|back)", rest)
+    ):
+        deed = "contact"
+    return Matter(direction, who, words, deed, rest.strip())
+
+
+def thing_owed(direction: Direction | None, thing: str, who: str | None = None) -> Matter:
+    """With no verb, the thing says what would settle it."""
+    if owner := _OWNER.match(thing):
+        who = who or owner["who"]
+    elif who is None and (after := _AFTER.search(thing)) and (after["way"] == "from" or is_name(after["who"])):
+        who, thing = after["who"], thing[: after.start()] + thing[after.end() :]
+    if reply := re.match(
+        r"(?:an? |the )?(?:phone )?(?:call|reply|answer|response|email|text|update)\b", thing, re.IGNORECASE
+    ):
+        return Matter(direction, who, thing, "contact", thing[reply.end() :])
+    return Matter(direction, who, thing, "pay" if MONEY.search(thing) else None, thing)
+
+
+def people_in(text: str) -> list[str]:
+    """Those whom a pronoun could mean. A capital that only opens a sentence is no name, unless a person's verb follows."""
+    found = []
+    for name in _NAMED.finditer(text := text.replace("’", "'")):
+        words, before = name[0], text[: name.start()].rstrip()
+        if not before or before[-1] in ".!?\n":
+            acts = re.match(
+                r"'s\b| (?:\w+ed|\w+s|said|rang|sent|wrote|lent|told|will|from|just|and|came|got|gave)\b",
+                text[name.end() :],
+            )
+            if (
+                " " in words
+                and not words.lower().startswith(("my ", "dr", "mr", "ms", "prof"))
+                and re.match(r"\w+ed |Met |Saw |Rang |Ask |Call ", words)
+            ):
+                words = words.partition(" ")[2]
+            elif not acts or words.endswith("ed"):
+                continue
+        if not (words.isupper() or re.search(r"\b(?:the|in|a)$", before, re.IGNORECASE) or re.search(r"\d", words)):
+            found.append(words)
+    named = [words for words in found if not words.lower().startswith("my ")]
+    return list(dict.fromkeys(named or found))
+
+
+def _recipient(deed: str, rest: str) -> tuple[str | None, str]:
+    first, after = _TO_WHOM.match(rest), _AFTER.search(f" {rest}")
+    if first:
+        who, tail = first["who"], first["rest"] or ""
+        given = bool(re.match(_DETERMINER, tail, re.IGNORECASE))
+        person = (
+            is_name(who)
+            and not who.isupper()
+            and not (who.lower() in ("her", "them") and deed != "contact" and tail and not given)
+        )
+        if deed == "contact" or (deed in ("send", "pay") and given and not (after and tail.startswith("back to"))):
+            return who, tail
+        if (person and not (after and after["way"] == "to" and deed == "send") and who.lower() != "them") or (
+            deed == "pay" and " " not in who and not tail and not MONEY.search(who)
+        ):
+            return who, tail
+    if after and (is_name(after["who"]) or (after["way"] in ("to", "from") and deed in ("send", "pay"))):
+        return after["who"], f" {rest}"[: after.start()] + f" {rest}"[after.end() :]
+    if (owner := _OWNER.match(rest)) and (is_name(owner["who"]) or " " in owner["who"]):
+        return owner["who"], rest
+    return None, rest
