@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 
 import Stemmer
 
@@ -16,6 +17,23 @@ FUNCTION_WORDS = frozenset(
 
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_CAMEL = re.compile(r"(?<![A-Za-z])[A-Z]*[a-z]+[A-Z][A-Za-z]*|(?<![A-Za-z])[A-Z]{2,}[a-z]{2,}")
+_HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Letters that Unicode does not take apart into a plain letter and an accent.
+_PLAIN = str.maketrans(
+    dict(zip("øØłŁđĐıßæÆœŒ", ("o", "O", "l", "L", "d", "D", "i", "ss", "ae", "AE", "oe", "OE"), strict=True))
+)
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def searchable(text: str, parts: bool = True) -> str:
+    """A text as the keyword index holds it: without accents, and followed by the parts of its CamelCase words."""
+    text = indexable(_unaccented(text))
+    return " ".join([text, *_HUMP.findall(" ".join(_CAMEL.findall(text)))]) if parts else text
+
+
+def folded(text: str) -> str:
+    return _unaccented(text).lower()
 
 
 def indexable(text: str) -> str:
@@ -44,6 +62,12 @@ _STEMMING = _Stemming()
 
 def stem(word: str) -> str:
     return str(_STEMMING.stemmer.stemWord(word))
+
+
+def _unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).translate(_PLAIN)
 
 
 def _pairs(run: re.Match[str]) -> str:

@@ -4,12 +4,36 @@ import msgspec
 from fastapi import FastAPI, Request, Response
 
 from helm.memory.recall.hits import Query
+from helm.memory.recall.moments import first_moment, last_moment
 from helm.memory.recall.search import Recall
 from helm.projects.identity import scope_for
 
 
 def add_recall(app: FastAPI, recall: Recall) -> None:
     @app.get("/api/recall")
-    def search(request: Request, q: str, k: int = 10, project: str | None = None) -> Response:
-        hits = recall.search(Query(q, k, scope_for(recall.store, request.scope["caller"], project or None)))
-        return Response(msgspec.json.encode(hits), headers={"Cache-Control": "no-store"}, media_type="application/json")
+    def search(
+        request: Request,
+        q: str,
+        k: int = 10,
+        project: str | None = None,
+        person: str | None = None,
+        kind: str | None = None,
+        of_kind: str | None = None,  # the same, for `client.get`, which has a parameter called `kind`
+        since: str | None = None,
+        until: str | None = None,
+        as_of: str | None = None,
+        deep: bool = False,
+    ) -> Response:
+        query = Query(
+            q,
+            k,
+            scope_for(recall.store, request.scope["caller"], project or None),
+            person=person,
+            kind=kind or of_kind,
+            since=first_moment(since),
+            until=last_moment(until),
+            as_of=last_moment(as_of),
+            deep=deep,
+        )
+        hits = msgspec.json.encode(recall.search(query))
+        return Response(hits, headers={"Cache-Control": "no-store"}, media_type="application/json")

@@ -8,13 +8,14 @@ import typer
 from helm.home.paths import find_home
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, say
-from helm.prose import one_line
 from helm.store.events import SHORT_ID, Authority
 
 if TYPE_CHECKING:
-    from helm.memory.recall.hits import Hit
+    from helm.memory.recall.hits import Hit, Query
 
 app = typer.Typer()
+
+WIDTH = 400  # characters shown of a hit
 
 
 @app.command()
@@ -36,26 +37,45 @@ def recall(
     query: list[str],
     k: Annotated[int, typer.Option("-k", help="How many hits.")] = 10,
     project: InProject = None,
+    person: Annotated[
+        str | None, typer.Option(help="Said by them, or naming them; `me` is you.", metavar="NAME")
+    ] = None,
+    kind: Annotated[str | None, typer.Option(help="Such as message, tool_result, decision or fact.")] = None,
+    since: Annotated[str | None, typer.Option(help="Said on or after this date.", metavar="DATE")] = None,
+    until: Annotated[str | None, typer.Option(help="Said on or before this date.", metavar="DATE")] = None,
+    as_of: Annotated[str | None, typer.Option(help="Search as if it were this date.", metavar="DATE")] = None,
+    deep: Annotated[bool, typer.Option("--deep", help="Slower: a second model rereads the best matches.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Search everything on record, by keyword and by meaning."""
-    hits = _search(" ".join(query), k, project)
+    from helm.memory.recall.excerpts import excerpt
+    from helm.memory.recall.hits import Query
+    from helm.memory.recall.moments import first_moment, last_moment
+
+    text, times = " ".join(query), (first_moment(since), last_moment(until), last_moment(as_of))
+    hits = _search(Query(text, k, None, False, person, kind, *times, deep), project)
     if as_json:
         emit_json(hits)
         return
-    if not hits:
+    if not hits and any((project, person, kind, *times)):
+        say("Nothing on record matches within those filters.")
+    elif not hits:
         say("Nothing is on record yet; try `helm import` or `helm remember`.")
     for hit in hits:
-        say(one_line(hit.text, 400))
+        say(excerpt(hit.text, text, WIDTH))
         dim(f"  {hit.who}, {hit.when}, {hit.where}, id {hit.id[:SHORT_ID]}")
 
 
-def _search(text: str, k: int, project: str | None) -> "list[Hit]":
+def _search(query: "Query", project: str | None) -> "list[Hit]":
+    from msgspec.structs import replace
+
     from helm.interfaces.cli import client
-    from helm.memory.recall.hits import Hit, Query
+    from helm.memory.recall.hits import Hit
 
     with suppress(client.Unreachable):
-        return client.get(find_home(), "/api/recall", list[Hit], q=text, k=k, project=project)
+        options = {name: getattr(query, name) for name in ("k", "person", "since", "until", "as_of", "deep")}
+        options["of_kind"] = query.kind
+        return client.get(find_home(), "/api/recall", list[Hit], q=query.text, project=project, **options)
 
     from helm.home.settings import load_settings
     from helm.memory.recall.search import Recall
@@ -68,4 +88,4 @@ def _search(text: str, k: int, project: str | None) -> "list[Hit]":
     if not store.alarm_reason():  # what was remembered while Helm was down has no vector yet
         adopt(store, embedder)
         embed_next(store, embedder)
-    return Recall(store, embedder).search(Query(text, k, require_project(store, project)))
+    return Recall(store, embedder).search(replace(query, project=require_project(store, project)))

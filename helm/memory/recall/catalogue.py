@@ -1,6 +1,7 @@
 """Every passage's particulars and sign bits, held as arrays so that a filter or a scan is one NumPy operation.
 
-It is a copy of the store, caught up before each search and thrown away after an erasure. It holds no text.
+It is a copy of the store, caught up before each search and thrown away after an erasure. Its only text is
+the speakers' names.
 """
 
 from collections.abc import Hashable
@@ -9,30 +10,43 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from helm.memory.recall.passages import PLACE_BITS
 from helm.memory.recall.unembedded import embedder_in_use
+from helm.memory.terms import folded, words_of
 from helm.store.ledger import Reader
 
 PAGE = 20_000
 NOWHERE = -1
+PAUSE = 6 * 3600  # seconds of silence that end a sitting
+SCAN = 1 << 15  # rows compared at a time, so that the work stays in the processor's cache
 
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float32]
 
-_COLUMNS = {
+_STORED = {
     "id": np.int64,
+    "message": np.int64,  # the seq of the message that a match on it yields
     "size": np.float32,
+    "type": np.int8,
     "prose": np.bool_,
     "said": np.int64,
     "project": np.int32,
     "conversation": np.int32,
-    "authority": np.int32,
+    "authority": np.int8,
     "speaker": np.int32,
-    "asks": np.int8,
-    "derived": np.bool_,
-    "before": np.int32,  # the rows of the prose on either side of it, in its conversation
+    "asks": np.bool_,
+    "asking": np.int8,
+    "timely": np.bool_,
+    "specific": np.bool_,
+}
+_COLUMNS = _STORED | {
+    "before": np.int32,  # the rows of the prose on either side of it, in its conversation and project
     "after": np.int32,
+    "sitting": np.int32,  # the first row of the unbroken talk that it is part of
     "embedded": np.bool_,
 }
-_CODED = ("project", "conversation", "authority", "speaker")
+_CODED = ("type", "project", "conversation", "authority", "speaker")
 
 
 class Catalogue:
@@ -51,17 +65,23 @@ class Catalogue:
         return self._arrays[column][: self._count]
 
     def code(self, column: str, value: Hashable) -> int:
-        """The number that stands for a project, conversation, authority or speaker. None is 0."""
+        """The number that stands for a type, project, conversation, authority or speaker. None is 0."""
         return self.codes[column].get(value, NOWHERE)
 
     def rows_of(self, ids: NDArray[np.int64]) -> Rows:
         return np.searchsorted(self["id"], ids)
 
+    def rows_of_event(self, seq: int) -> tuple[int, int]:
+        """Its first and its last."""
+        first, beyond = self["id"].searchsorted([seq << PLACE_BITS, (seq + 1) << PLACE_BITS])
+        return first, beyond - 1
+
     def catch_up(self, store: Reader) -> None:
         """Call it inside the snapshot that the search will read."""
         if (generation := (store.last_erasure(), embedder_in_use(store))) != self._generation:
             self._clear(generation)
-        sql = f"""SELECT id, stop - start, prose, said, project, conversation, authority, speaker, asks, message IS NOT NULL
+        sql = f"""SELECT id, coalesce(message, seq), coalesce(length(wording), stop - start), type, prose, said, project,
+                         conversation, authority, speaker, asks, asking, timely, specific
                   FROM passages WHERE id > ? ORDER BY id LIMIT {PAGE}"""
         while page := store.rows(sql, int(self["id"][-1]) if self._count else 0):
             self._add(page)
@@ -73,22 +93,23 @@ class Catalogue:
             self["embedded"][rows] = True
             self._last_vector = numbers[-1]
 
-    def nearest(self, signs: bytes, allowed: NDArray[np.bool_], most: int) -> Rows:
-        """The allowed rows whose signs differ least from these."""
-        eligible = allowed & self["embedded"]
-        if np.count_nonzero(eligible) <= most:
-            return np.flatnonzero(eligible)
-        distance = np.where(eligible, np.uint16(0), np.uint16(1 << 14))
-        for column, word in zip(self._signs, np.frombuffer(signs, np.uint64), strict=True):
-            distance += np.bitwise_count(column[: self._count] ^ word)
-        return np.argpartition(distance, most)[:most]
+    def nearest(self, signs: bytes, pools: list[Mask], most: int) -> list[Rows]:
+        """From each pool, the rows whose signs differ least from these. The first pool holds the others."""
+        rows = np.flatnonzero(pools[0] & self["embedded"])
+        few = len(rows) < self._count // 8
+        distance = _distances(self._signs[:, rows] if few else self._signs[:, : self._count], signs)
+        if not few and len(rows) < self._count:
+            distance = distance[rows]
+        within = [pool[rows] for pool in pools[1:]]
+        return [_least(rows, distance, most), *(_least(rows[part], distance[part], most) for part in within)]
 
     def _clear(self, generation: object) -> None:
         self._generation = generation
         self._count = self._last_vector = 0
         self._arrays: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._signs = np.zeros((self._words, 0), np.uint64)
-        self._latest: dict[int, int] = {}  # each conversation's last row of prose
+        self._latest: dict[tuple[int, int], int] = {}  # the last row of prose, by conversation and project
+        self.name_words: dict[str, list[tuple[int, bool]]] = {}  # the speakers so called, and if it is their first name
         self.codes: dict[str, dict[Hashable, int]] = {name: {None: 0} for name in _CODED}
 
     def _add(self, page: list[tuple[Any, ...]]) -> None:
@@ -97,15 +118,47 @@ class Catalogue:
             room = short + self._count // 4
             self._arrays = {name: np.pad(array, (0, room)) for name, array in self._arrays.items()}
             self._signs = np.pad(self._signs, ((0, 0), (0, room)))
-        for name, values in zip(_COLUMNS, zip(*page, strict=True), strict=False):
-            codes = self.codes.get(name)
-            self[name][first:] = [codes.setdefault(value, len(codes)) for value in values] if codes else values
-        before, after = self["before"], self["after"]
-        before[first:] = after[first:] = NOWHERE
-        rows = first + np.flatnonzero(
-            self["prose"][first:] & ~self["derived"][first:] & (self["conversation"][first:] != 0)
-        )
-        for row, conversation in zip(rows.tolist(), self["conversation"][rows].tolist(), strict=True):
-            if (previous := self._latest.get(conversation)) is not None:
-                before[row], after[previous] = previous, row
-            self._latest[conversation] = row
+        speakers = len(self.codes["speaker"])
+        for name, values in zip(_STORED, zip(*page, strict=True), strict=True):
+            if codes := self.codes.get(name):
+                for value in dict.fromkeys(values):
+                    codes.setdefault(value, len(codes))
+            self[name][first:] = list(map(codes.__getitem__, values)) if codes else values
+        for speaker, code in list(self.codes["speaker"].items())[speakers:]:
+            for place, word in enumerate(words_of(folded(str(speaker)))):
+                self.name_words.setdefault(word, []).append((code, place == 0))
+        self._link(first)
+
+    def _link(self, first: int) -> None:
+        before, after, sitting, said = self["before"], self["after"], self["sitting"], self["said"]
+        new = np.arange(first, self._count)
+        before[new], after[new], sitting[new] = NOWHERE, NOWHERE, new
+        derived = self["message"][new] != self["id"][new] >> PLACE_BITS
+        rows = new[self["prose"][new] & ~derived & (self["conversation"][new] != 0)]
+        talks, previous = zip(self["conversation"][rows].tolist(), self["project"][rows].tolist(), strict=True), []
+        for row, talk in zip(rows.tolist(), talks, strict=True):
+            previous.append(self._latest.get(talk, NOWHERE))
+            self._latest[talk] = row
+        before[rows] = previous
+        rows = rows[before[rows] != NOWHERE]
+        after[before[rows]] = rows
+        rows = rows[np.abs(said[rows] - said[before[rows]]) < PAUSE]
+        sitting[rows] = before[rows]
+        sitting[new[derived]] = self.rows_of(self["message"][new[derived]] << PLACE_BITS)
+        while (sitting[new] != (earlier := sitting[sitting[new]])).any():
+            sitting[new] = earlier
+
+
+def _distances(columns: NDArray[np.uint64], signs: bytes) -> NDArray[np.uint16]:
+    distance = np.zeros(columns.shape[1], np.uint16)
+    for start in range(0, len(distance), SCAN):
+        for column, word in zip(columns, np.frombuffer(signs, np.uint64), strict=True):
+            distance[start : start + SCAN] += np.bitwise_count(column[start : start + SCAN] ^ word)
+    return distance
+
+
+def _least(rows: Rows, distance: NDArray[np.uint16], most: int) -> Rows:
+    if len(rows) <= most:
+        return rows
+    near = np.flatnonzero(distance <= np.partition(distance, most)[most])
+    return rows[near[np.argsort(distance[near], kind="stable")[:most]]]

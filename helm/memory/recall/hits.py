@@ -1,7 +1,6 @@
 """What recall returns."""
 
 from datetime import datetime
-from pathlib import PurePath
 
 from msgspec import Struct
 
@@ -16,6 +15,12 @@ class Query(Struct, frozen=True):
     k: int = 10
     project: str | None = None  # an id
     evidence_only: bool = False  # leave out tool traffic, and questions put to Helm
+    person: str | None = None  # the speaker, or someone whom the message names; "me" is the operator
+    kind: str | None = None  # an event type or a statement kind
+    since: datetime | None = None  # both ends are included
+    until: datetime | None = None
+    as_of: datetime | None = None  # search as if it were this moment
+    deep: bool = False
 
 
 class Hit(Struct, frozen=True):
@@ -30,6 +35,7 @@ class Hit(Struct, frozen=True):
     conversation: str | None
     span: Span
     undated: bool
+    neighbours: "tuple[Hit, ...]" = ()  # the messages just before and after it
 
     @property
     def who(self) -> str:
@@ -41,9 +47,7 @@ class Hit(Struct, frozen=True):
 
     @property
     def where(self) -> str:
-        if self.source.path is None:
-            return self.source.via
-        return PurePath(self.source.path).name + (f":{self.source.line}" if self.source.line else "")
+        return self.source.where
 
 
 def hit_of(event: Event[Words], span: Span) -> Hit:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from helm.memory.sentences import Span, is_question, passages
-from helm.memory.terms import indexable
+from helm.memory.recall.traits import Traits, traits_of
+from helm.memory.sentences import Span, passages
+from helm.memory.terms import searchable
 from helm.memory.words import PROSE, TOOL_TRAFFIC, Words
 from helm.store.events import Event, Payload
 from helm.store.ledger import Transaction
@@ -20,10 +21,13 @@ def index_text(tx: Transaction, event: Event[Payload], text: str, message_seq: i
     It has the message's project, time and speaker, and is erased with either of the two.
     """
     last = tx.value("SELECT max(id) FROM passages WHERE seq = ?", event.seq)
-    sql = """INSERT INTO passages SELECT ?, ?, start, stop, 1, said, project, conversation, authority, speaker, 0, ?, seq, ?
+    sql = """INSERT INTO passages
+             SELECT ?, ?, start, stop, type, 1, said, project, conversation, authority, speaker, 0, 0, ?, ?, ?, seq, ?
              FROM passages WHERE id = ?"""
     for passage, span in enumerate(_cut(text, PROSE_SIZE), last + 1 if last else event.seq << PLACE_BITS):
-        tx.execute(sql, passage, event.seq, indexable(span.of(text)), span.of(text), message_seq << PLACE_BITS)
+        wording = span.of(text)
+        _, timely, specific = traits_of(wording)
+        tx.execute(sql, passage, event.seq, timely, specific, searchable(wording), wording, message_seq << PLACE_BITS)
 
 
 def _cut(text: str, size: int) -> list[Span]:
@@ -40,9 +44,11 @@ def _index(tx: Transaction, event: Event[Words]) -> None:
     for place, span in enumerate(_cut(words.text, PROSE_SIZE if prose else TRAFFIC_SIZE)):
         text = span.of(words.text)
         tx.execute(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-            *(event.seq << PLACE_BITS | place, event.seq, *span, prose, said, event.project, event.conversation),
-            *(event.authority.value, words.speaker, 2 if words.asks else is_question(text), indexable(text)),
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+            *(event.seq << PLACE_BITS | place, event.seq, *span, event.type, prose, said),
+            *(event.project, event.conversation, event.authority.value, words.speaker, words.asks),
+            *(traits_of(text) if prose else Traits()),
+            searchable(text),
         )
 
 

@@ -4,13 +4,17 @@ CREATE TABLE passages (
     seq INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
+    type TEXT NOT NULL, -- the message's
     prose INTEGER NOT NULL, -- 1 if it is embedded; tool traffic is found by keyword only
     said INTEGER NOT NULL, -- Unix time
     project TEXT,
     conversation TEXT,
     authority TEXT NOT NULL,
     speaker TEXT,
-    asks INTEGER NOT NULL, -- 1 if it ends in a question, 2 if it is nothing but one, put to Helm
+    asks INTEGER NOT NULL, -- 1 if it is nothing but a question, put to Helm
+    asking INTEGER NOT NULL, -- these three are its traits
+    timely INTEGER NOT NULL,
+    specific INTEGER NOT NULL,
     terms TEXT NOT NULL,
     -- Set for a derived text, which stands for another event's message. Its span is of that message.
     message INTEGER REFERENCES payloads ON DELETE CASCADE,
@@ -23,6 +27,7 @@ CREATE VIRTUAL TABLE keywords USING fts5 (
     terms, content = passages, content_rowid = id, columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2'
 );
 INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1);
+CREATE VIRTUAL TABLE keyword_list USING fts5vocab (keywords, row);
 
 CREATE TRIGGER passage_added AFTER INSERT ON passages
 BEGIN INSERT INTO keywords (rowid, terms) VALUES (NEW.id, NEW.terms); END;
