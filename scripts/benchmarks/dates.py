@@ -3,7 +3,8 @@
     python scripts/benchmarks/dates.py FOLDER [--misses]
 
 A case counts if it expects nothing, or only dates, times and ranges with both ends; durations, recurrences and open
-ranges are left out. It is right if a reader finds as many times as expected and each starts at one of the accepted
+ranges are left out, as are cases with no reference time.
+It is right if a reader finds as many times as expected and each starts at one of the accepted
 values. Ends are not compared, since dateparser gives none. Only the even-numbered cases were seen in development.
 """
 
@@ -45,7 +46,7 @@ def main(folder, misses):
         right, times = defaultdict(list), defaultdict(list)
         for n, case in enumerate(cases):
             expected = [accepted(result) for result in case["Results"]]
-            if None in expected:
+            if None in expected or "ReferenceDateTime" not in case.get("Context", {}):
                 continue
             now, began = datetime.fromisoformat(case["Context"]["ReferenceDateTime"][:19]), time.process_time()
             found = reader(case["Input"], now)

@@ -125,7 +125,9 @@ def _day_of_month(found: re.Match[str], today: Today) -> Days | None:
     return today.yearly(lambda year: one_day(date(year, month, day)), found["year"])
 
 
-@rule(rf"(?:{WEEKDAY},? (?:the )?|the )(?P<day>{ORDINAL})(?:{NO_NOUN}|(?= of (?:this|next|last|the|every|each) month))")
+@rule(
+    rf"(?:{WEEKDAY},? (?:the )?|the )(?P<day>{ORDINAL})(?:{NO_NOUN}|(?: day)?(?= of (?:this|next|last|the|every|each) month))"
+)
 def _ordinal_day(found: re.Match[str], today: Today) -> Days | None:
     if not found["day"][0].isdigit() and found[0].lower().startswith("the"):
         follows = found.string[found.end() :][:4].lower() == " of "

@@ -60,8 +60,9 @@ def lengths(text: str, today: Today) -> Iterator[tuple[Span, Days | Elapsed | Le
         idiom = words.lower() in ("a second", "a sec") or length.months > 1200
         if took or idiom:
             continue
-        if not (lead or tail):
+        if not (lead or tail) and not text[span.stop :].startswith((" past ", " to ")):  # "20 minutes past eight"
             yield span, length
+        if not (lead or tail):
             continue
         point = bool(tail) or lead == "in"
         hours = length.by_the_clock or re.search(r"h(?:ours?|rs?)?$(?<!month)", words, re.IGNORECASE)

@@ -14,7 +14,7 @@ from helm.memory.sentences import Span
 _BESIDE = re.compile(r"\.?,? ?(?:(?:on|by|around|about|before|after|from|between|of|-) )?", re.IGNORECASE)
 _THROUGH = re.compile(r" ?[-–~] ?| (?:to|through|thru|until|till) ", re.IGNORECASE)
 _WEEKDAY = re.compile(WEEKDAY, re.IGNORECASE)
-_ORDINAL = re.compile(rf"the ({ORDINAL})", re.IGNORECASE)
+_ORDINAL = re.compile(rf"the ({ORDINAL})(?: day)?", re.IGNORECASE)
 _WITHIN = re.compile(
     r"\b(?:(?:the )?(?P<edge>end|start|beginning|middle) of |(?P<third>early|mid|late|later|earlier)(?: in |[ -])"
     rf"|(?:the )?(?P<nth>first|second|third|fourth|last|1st|2nd|3rd|4th) (?P<unit>day|week|{WEEKDAY}) (?:of|in) "
@@ -170,7 +170,7 @@ def _range(a: Phrase, b: Phrase, text: str, today: Today) -> Phrase | None:
     first, last = a.days.first, b.days.last
     if last < first and _WEEKDAY.fullmatch(b.span.of(text)):
         last += 7 * DAY
-    if re.search(r"\d{4}$", b.span.of(text)) and not re.search(r"\d{4}", a.span.of(text)):
+    if re.search(r"\d{4}$", b.span.of(text)) and not re.search(r"\d{4}|day|now|morrow", a.span.of(text)):
         first = first.replace(year=last.year - ((first.month, first.day) > (last.month, last.day)))
     return Phrase(a.span, Days(first, last)) if first <= last else None
 

@@ -36,7 +36,7 @@ YEAR = r"(?:19|20)\d\d(?![\w:%]|[.,]\d)"
 NO_NOUN = (
     r"(?=\s*(?:$|[!?;)\n–—]|[.,:](?!\d)|-\s)|\s+(?:to|on|at|in|for|and|or|but"
     r"|so|if|then|with|when|about|that|because|before|after|until|till|from|by"
-    r"|i|we|you|he|she|they|it|the|is|was|will|would|works|please|instead|sharp|latest|now|not|as|too|though|remind"
+    r"|around|between|i|we|you|he|she|they|it|the|is|was|will|would|works|please|instead|sharp|latest|now|not|as|too|though|remind"
     rf"|today|tonight|tomorrow|yesterday|this|next|last|morning|afternoon|evening|{WEEKDAY})\b)"
 )
 

@@ -28,14 +28,14 @@ _AFTER = re.compile(rf" (?P<way>to|with|for|from) (?P<who>{PERSON}|{_WORD})(?![\
 _OWNER = re.compile(rf"(?:the )?(?P<who>his|her|their|your|(?:{ROLE}|{NAME}|{_WORD})(?='s ))(?:'s)? ", re.IGNORECASE)
 _NAMED = re.compile(rf"(?<![\w'])(?:{NAME}|my {_WORD})", re.IGNORECASE)
 _CLAUSE = re.compile(
-    r"[;:] | [-–—] |,? but |,? (?:and|so) (?=(?:then )?(?:i|we|he|she|they|also|still"
+    r"[;:] | [-–—] |,? but |,? (?:and|so) (?=(?:then )?(?:i|we|he|she|they|also|never mind|still"
     rf"|need|will|paid|sent|got|told|\w+ed|{NAME} (?:said|owes|will|sent|paid))\b)"
     r"|, (?=(?:i|we|he|she|they|still|need|will|haven't|not|thanks|so)\b)",
     re.IGNORECASE,
 )
 _OPENING = re.compile(
     r"(?:(?:ok|okay|oh|so|and|also|well|yes|yeah|yep|sure|right|btw|fyi|actually"
-    r"|anyway|then|good news|great|sorry|thanks|remember|note that)\b[,!.]? |[-*•] )+",
+    r"|anyway|then|good news|great|sorry|thanks|remember(?: that)?|note that|remind me that|no need(?=,))\b[,!.]? |[-*•] )+",
     re.IGNORECASE,
 )
 

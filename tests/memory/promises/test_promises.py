@@ -52,6 +52,8 @@ def standing(store):
     [
         ([DECK, QUOTE], ["owed Ravi", "owes Marta"]),
         (["Tom owes me £40 for the tickets."], ["owed Tom"]),
+        (["Remind me that I owe Theo a bottle of wine."], ["owes Theo"]),
+        ([DECK, PAUSE, "Marta found her copy so never mind the deck."], []),
         (["Still waiting on Priya for the contract."], ["owed Priya"]),
         (["Need to get Lena the budget by Thursday."], ["owes Lena"]),
         (["Had lunch with Noor.", "She said she'd send me the photos tonight."], ["owed Noor"]),
