@@ -88,7 +88,9 @@ def _clock(found: re.Match[str]) -> Clock | None:
     if meridiem and hour <= 12:
         hour = hour % 12 + 12 * (meridiem == "p")
     before = found.string[max(0, found.start() - 32) : found.start()]
-    plain = named or meridiem or found["oclock"] or (found["way"] and (lead or not by[0].isdigit()))
+    plain = (
+        named or meridiem or found["oclock"] or (found["way"] and (lead or not by[0].isdigit() or " min" in found[0]))
+    )
     alone = _ALONE.match(found.string, found.end()) or found["zone"]
     bare = lead.startswith(("at", "@", "by", "until", "till", "before")) and alone and 0 < hour <= 12
     if bare and ((_MEASURES.search(before) and not _PHRASAL.search(before)) or (name == "one" and lead[:2] != "at")):
