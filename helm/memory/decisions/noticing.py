@@ -23,10 +23,13 @@ from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
 from helm.store.ledger import Reader
 
-SURE, DOUBTFUL = 0.5, 0.3  # chances that a sentence is a ruling; between them it is held for review
+# The chance that a sentence must have to count as a ruling. Asked to choose, people choose; unprompted, they mostly
+# report. What falls short of this but reaches DOUBTFUL is held for review.
+UNPROMPTED, SURE, DOUBTFUL = 0.7, 0.5, 0.3
 CLOSING = 8  # sentences at the end of an assistant's message, among which its offer is looked for
 SHORT_REPLY = 14  # words
 
+_ADDS = re.compile(r"(?:and|also|but|plus|oh)\b", re.IGNORECASE)
 _NO = re.compile(r"(?:no+|nope|nah)[,.!] (?!(?:idea|problem|worries|rush|wait)\b)", re.IGNORECASE)
 
 
@@ -50,9 +53,8 @@ class DecisionNoticer:
             earlier = self._before(message.conversation, message.seq)
             table = self._table(earlier[0]) if earlier and _proposes(earlier[0]) else None
             made = _answering(heard, earlier, table) if table else []
-            # Asked to choose, people choose; so what they say next needs less to count as a ruling.
-            sure = DOUBTFUL if table and not table.errand and (table.options or table.suggestions) else SURE
-            made += [ruling for ruling in _stated(heard, sure) if not any(m.sentence is ruling.sentence for m in made)]
+            choosing = table and not table.errand and (table.options or table.suggestions)
+            made += _stated(heard, DOUBTFUL if choosing else SURE if table else UNPROMPTED, made)
             if not made:
                 return None
 
@@ -83,7 +85,9 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
     first = heard.sentences[0]
     brief = takewhile(lambda pair: len(pair[0].text.split()) <= 2, pairwise(heard.sentences))  # "Okay. Hm. The second."
     replies = [reply for reply in (first, *(following for _, following in brief)) if not is_question(reply.text)][:3]
-    picks = [(r, choice, False) for r in replies if (choice := pointed_at(r.text, table) or named_in(r.text, table))]
+    opening = [sentence for sentence in heard.sentences[:3] if not is_question(sentence.text)]
+    picks = [(reply, choice, False) for reply in opening if (choice := pointed_at(reply.text, table))]
+    picks += [(reply, choice, False) for reply in replies if (choice := named_in(reply.text, table))]
     picks += [
         (reply, choice, _refuses(reply))
         for reply in reversed(replies)
@@ -117,11 +121,12 @@ def _bound(heard: Heard, reply: Sentence, choice: Choice, refuses: bool, proposa
     )
 
 
-def _stated(heard: Heard, sure: float) -> Iterator[_Made]:
+def _stated(heard: Heard, sure: float, bound: Sequence[_Made]) -> Iterator[_Made]:
     absorbed: Sentence | None = None
+    taken = {text for made in bound for text in (made.sentence.text.rstrip("."), made.decided.reason)}
     for sentence, following in zip(heard.sentences, [*heard.sentences[1:], None], strict=True):
         chance = _ruling(sentence)
-        if chance < DOUBTFUL or sentence is absorbed:
+        if chance < DOUBTFUL or sentence is absorbed or sentence.text.rstrip(".") in taken:
             continue
         decided = Decided(
             sentence.id, heard.message.id, sentence.text, _reason(heard, sentence), rejected_in(sentence.text)
@@ -147,7 +152,7 @@ def _reason(heard: Heard, ruling: Sentence) -> str | None:
             return reason
     for sentence in after if len(heard.sentences) <= 4 else ():
         explains = sentence.kind is not None and not is_question(sentence.text) and not _only_rejects(sentence)
-        if explains and (_answers(ruling) or _ruling(sentence) < SURE):
+        if explains and not _ADDS.match(sentence.text) and (_answers(ruling) or _ruling(sentence) < SURE):
             return sentence.text.rstrip(".")
     return None
 

@@ -17,6 +17,7 @@ _LABEL = re.compile(
     )[*_]*[ \t]*""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_LISTING = re.compile(r"(?::|\bc(?:an|ould)) [^,:]{2,120}(?:, [^,:]{2,120}){1,4}, or \w")
 _BULLET = re.compile(r"^[-*•] +(.+)", re.MULTILINE)
 _POINTER = re.compile(
     rf"""\b(?:option|approach|plan|number|alternative)[ ]?(?P<named>\d|[a-f]|{_NUMBER})\b | \#(?P<hash>\d)\b
@@ -74,8 +75,10 @@ def table_of(text: str, closing: list[str], chances: list[dict[str, float]]) -> 
     errand = bool(offers) and not offers[-1][1] and not _CARRY_OUT.search(offers[-1][0])
     if len(options) < 2 and re.search(r"\b(?:options|alternatives|ways|choices|approaches)\b", text):
         options = [_plain(bullet) for bullet in _BULLET.findall(text)]
-    if len(options) < 2 and suggestions and not errand and " or " in suggestions[-1].strip():
-        options = [_plain(core(part)) for part in re.split(r",? or ", suggestions[-1], maxsplit=1)]
+    listing = [line for line in closing if _LISTING.search(line)]
+    if len(options) < 2 and (listing or (suggestions and not errand and " or " in suggestions[-1])):
+        line = (listing or suggestions)[-1].rpartition(": ")[2]
+        options = [_plain(core(part)) for part in re.split(r", (?:or )?" if listing else r",? or ", line, maxsplit=5)]
     return Table(options if len(options) >= 2 else [], suggestions, errand, closing)
 
 

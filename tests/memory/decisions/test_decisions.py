@@ -44,7 +44,9 @@ def test_a_stated_decision_keeps_its_reason_and_what_it_rejected(talk):
     assert (made.reason, made.rejected, made.source.line) == ("it has proper aliases", ("Gmail",), 1)
 
 
-@pytest.mark.parametrize("reply", ["Go with the second one.", "option 2", "2", "Okay. The second one, please.", "NAS it is."])
+@pytest.mark.parametrize(
+    "reply", ["Go with the second one.", "option 2", "2", "Okay. The second one, please.", "NAS it is."]
+)
 def test_a_short_reply_binds_the_option_that_it_points_at(talk, reply):
     [made] = talk("Where should the photos live?", ("assistant", OPTIONS), reply)
     assert (made.text, made.matter, made.source.line) == ("Keep them on the NAS", "Where should the photos live?", 3)
@@ -130,11 +132,16 @@ def test_erasing_a_proposal_erases_the_decision_that_quotes_it(store, talk):
     [made] = talk(("assistant", OPTIONS), "The second one.")
     forget(store, [made.proposal])
     assert decisions(store, status=None) == []
-    assert not any(b"NAS" + b"\n" in path.read_bytes() or b"on the NAS" in path.read_bytes() for path in store.home.root.glob("helm.*"))
+    assert not any(
+        b"NAS" + b"\n" in path.read_bytes() or b"on the NAS" in path.read_bytes()
+        for path in store.home.root.glob("helm.*")
+    )
 
 
 def test_a_newer_extractor_drops_its_own_findings_and_none_of_the_operators_rulings(store, talk, monkeypatch):
-    kept, revoked, _ = talk("We'll use Stripe for payments.", "I've decided the logo is green.", "Let's use Postgres for the ledger.")
+    kept, revoked, _ = talk(
+        "We'll use Stripe for payments.", "I've decided the logo is green.", "Let's use Postgres for the ledger."
+    )
     acts.rule(store, kept.id, "accepted")
     acts.rule(store, revoked.id, "revoked")
     newer = readings.UNREAD.replace(f"extractor >= {readings.EXTRACTOR}", "extractor >= 1000")
@@ -183,3 +190,10 @@ def test_the_commands(helm):
     helm("decisions", "revoke", new["id"])
     assert [d["status"] for d in helm.json("decisions", "list", "--all")] == ["in_force", "revoked"]
     assert "no decision" in helm.fails("decisions", "accept", "ffffffff")
+
+
+def test_options_in_one_sentence_can_be_pointed_at_and_the_remark_after_is_the_reason(talk):
+    offer = "You could hire a van, book a removals firm, or borrow a trailer."
+    [made] = talk(("assistant", offer), "The second one. I don't want to hurt my back again.")
+    assert (made.text, made.reason) == ("Book a removals firm", "I don't want to hurt my back again")
+    assert made.rejected == ("hire a van", "borrow a trailer")
