@@ -30,6 +30,7 @@ CLOSING = 8  # sentences at the end of an assistant's message, among which its o
 SHORT_REPLY = 14  # words
 
 _ADDS = re.compile(r"(?:and|also|but|plus|oh)\b", re.IGNORECASE)
+_OWN_VIEW = re.compile(r"(?:I|we|it|that|they)\b", re.IGNORECASE)
 _NO = re.compile(r"(?:no+|nope|nah)[,.!] (?!(?:idea|problem|worries|rush|wait)\b)", re.IGNORECASE)
 
 
@@ -151,7 +152,11 @@ def _reason(heard: Heard, ruling: Sentence) -> str | None:
         ):
             return reason
     for sentence in after if len(heard.sentences) <= 4 else ():
-        explains = sentence.kind is not None and not is_question(sentence.text) and not _only_rejects(sentence)
+        explains = (
+            (sentence.kind is not None or _OWN_VIEW.match(sentence.text))
+            and not is_question(sentence.text)
+            and not _only_rejects(sentence)
+        )
         if explains and not _ADDS.match(sentence.text) and (_answers(ruling) or _ruling(sentence) < SURE):
             return sentence.text.rstrip(".")
     return None
