@@ -78,14 +78,17 @@ def _search(query: "Query", project: str | None) -> "list[Hit]":
         return client.get(find_home(), "/api/recall", list[Hit], q=query.text, project=project, **options)
 
     from helm.home.settings import load_settings
+    from helm.memory.indexing import Indexer, backlog
     from helm.memory.recall.search import Recall
-    from helm.memory.recall.vectors import adopt, embed_next
+    from helm.memory.recall.vectors import adopt
     from helm.projects.identity import require_project
     from helm.seats.encoders import Embedder
 
     store = the_store()
-    embedder = Embedder(load_settings(store.home).models.embedder)
-    if not store.alarm_reason():  # what was remembered while Helm was down has no vector yet
+    models = load_settings(store.home).models
+    embedder = Embedder(models.embedder)
+    if not store.alarm_reason():  # what was remembered while Helm was down is neither banked nor embedded yet
         adopt(store, embedder)
-        embed_next(store, embedder)
+        if backlog(store):
+            Indexer(store, models).step()
     return Recall(store, embedder).search(replace(query, project=require_project(store, project)))
