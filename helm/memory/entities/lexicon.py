@@ -37,6 +37,8 @@ def is_ordinary(word: str) -> bool:
 
 def known_as(word: str) -> str | None:
     """One of person, organisation, place and adjective ("French")."""
+    if word in _CHAT:
+        return None
     return next((name for name, words in _lists().items() if name != "ordinary" and word in words), None)
 
 

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 from helm.memory.entities import directory
 from helm.memory.entities.introductions import introductions
 from helm.memory.entities.lexicon import is_ordinary
-from helm.memory.entities.names import Name, key_for, names_in
+from helm.memory.entities.names import Name, is_addressed, key_for, names_in
 from helm.memory.entities.pronouns import Antecedents, pronouns_in
 from helm.memory.entities.records import EntityKind, Form, Mention, Mentioned, Merged, Sex, pair_id
-from helm.memory.entities.relations import Relation, compatible, relations_in
+from helm.memory.entities.relations import Relation, compatible, relations_in, strangers_in, unquoted
 from helm.memory.entities.spotting import with_known
 from helm.memory.sentences import Span, is_question
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Sentence
@@ -56,16 +56,25 @@ class _Linker:
         speaker = self._speaker(text)
         self._antecedents.next_sentence()
         owners: dict[int, str | None] = {}  # by where the owner's words end
-        steps: list[tuple[Span, Name | Relation | Sex]] = [(n.span, n) for n in names if n.span not in introduced]
-        steps += [*((r.span, r) for r in relations), *pronouns_in(text)]
+        steps: list[tuple[Span, Name | Relation | Sex | None]] = [
+            (n.span, n) for n in names if n.span not in introduced
+        ]
+        steps += [*((r.span, r) for r in relations), *pronouns_in(unquoted(text))]
+        related = {relation.span.start for relation in relations if relation in pairs or relation.listed}
+        steps += [(span, None) for span in strangers_in(text) if span.start not in related]
         for span, spot in sorted(steps, key=lambda step: step[0]):
+            if spot is None:
+                self._antecedents.add(None, span)
+                continue
             if isinstance(spot, Name):
                 entity = self._name(spot)
-                self._antecedents.add(entity, span)
+                self._antecedents.add(
+                    None if is_addressed(text, span) and spot.kind is not EntityKind.PLACE else entity, span
+                )
             elif isinstance(spot, Relation):
                 owner_ends = span.start + len(spot.owner.removesuffix("'s"))
                 entity = self._relation(spot, self._owner(spot, speaker, owners.get(owner_ends)), pairs.get(spot))
-                if entity or (spot.listed and spot.owner != "the"):
+                if entity or spot.listed:
                     self._antecedents.add(entity, span, spot.sex, spot.kind)
             elif entity := self._antecedents.meant_by(text, span, spot, self._here[first:]):
                 self._add(span, entity, "pronoun", EntityKind.PERSON, spot)
@@ -151,7 +160,7 @@ class _Linker:
         if name.kind is None and directory.kind_of(self._tx, entity) is not EntityKind.PERSON:
             return False  # "Atlas Search" is not "Atlas"
         nearby = entity in self._nearby or any(m.entity == entity for m in self._here)
-        return nearby and (self._may_be(entity, role) if role else name.titled or not any(":" in key for key in keys))
+        return nearby and (name.titled or not any(":" in key for key in keys))
 
     def _may_be(self, entity: str, role: str) -> bool:
         owner, _, phrase = role.partition(":")
@@ -230,6 +239,7 @@ class _Linker:
     @cached_property
     def _nearby(self) -> set[str]:
         sql = """SELECT entity FROM current_mentions WHERE message IN
-                 (SELECT seq FROM events WHERE conversation = ? AND seq < ? ORDER BY seq DESC LIMIT 30)"""
+                 (SELECT seq FROM (SELECT seq, type FROM events WHERE conversation = ? AND seq < ? ORDER BY seq DESC LIMIT 30)
+                  WHERE type = 'message' ORDER BY seq DESC LIMIT 3)"""
         found = set(self._tx.column(sql, self._message.conversation, self._message.seq))
         return {directory.surviving(self._tx, entity) for entity in found}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from helm.memory.entities.lexicon import CALENDAR, fold, is_ordinary, known_as
 from helm.memory.entities.records import EntityKind, Sex
-from helm.memory.entities.relations import is_relation_word
+from helm.memory.entities.relations import is_animal, is_relation_word
 from helm.memory.sentences import Span
 from helm.memory.terms import FUNCTION_WORDS
 
@@ -24,7 +24,7 @@ _ORGANISATION = re.compile(
 )
 _PLACE = re.compile(r" (?:street|st|road|rd|avenue|ave|lane|park|lake|river|beach|square|valley|island|city|bay)$")
 _NUMBERED_PART = re.compile(
-    r"(?:step|option|phase|part|line|item|test|task|issue|case|day|week|page|round|level|version|point) "
+    r"(?:step|option|phase|part|line|item|test|task|issue|case|day|week|page|round|level|version|point|heading) "
 )
 _WORD = re.compile(r"[^\W_]+(?:(?:-|['’](?!(?:s|ll|d|m|re|ve|t)\b)|(?<=\d)\.(?=\d))[^\W_]+)*|&")
 _CODE = re.compile(r"`[^`]*`|\S*(?:[/\\_=<>{}@\[\]]|\w\(|\w\.[a-z]|::)\S*")
@@ -43,6 +43,9 @@ _HUMAN_OBJECT = re.compile(
 _EMPLOYER = re.compile(
     r"\b(?:(?:work\w*|job|role|position|\w+(?:er|or|ist)) (?:at|for)|joined|company,?|firm,?|client,?) $"
 )
+_RESIDENCE = re.compile(r"\b(?:(?:live[sd]?|living|based|born|grew up) in|(?:move[sd]?|moving|flew|flying|trip) to) $")
+_ADDRESSING = re.compile(r"(?:,|\b(?:hey|hi|hello|thanks|wow|yeah|congrats)) $", re.IGNORECASE)
+_ABSTRACT = ("tion", "ment", "ness", "ity")
 _PRODUCT = re.compile(
     r"\b(?:us(?:e|es|ed|ing)|bought|install\w*|runs? on|subscri\w+ to|drives?|upgraded to) (?:an? |the )?(?:new )?$"
 )
@@ -94,6 +97,14 @@ def names_in(text: str) -> Iterator[Name]:
             yield Name(span, key_for(span.of(text)), kind, TITLES.get(words[0]), plain)
 
 
+def is_addressed(text: str, span: Span) -> bool:
+    """Whether a name is spoken to, as in "Thanks, Ana!", and so is not the "she" of what follows."""
+    return (
+        bool(_ADDRESSING.search(text[max(0, span.start - 12) : span.start]))
+        and text[span.stop : span.stop + 1] in ",.!?"
+    )
+
+
 def _runs(text: str) -> Iterator[list[Span]]:
     """Capitalised words side by side, with what may stand between or after them: "Ana de Vries", "Room 101"."""
     run: list[Span] = []
@@ -129,6 +140,8 @@ def _leads_in(words: list[str], opens: bool, after: str) -> bool:
         return False
     if first in FUNCTION_WORDS or first in CALENDAR or is_relation_word(first):
         return True
+    if opens and len(words) == 2 and known_as(words[1]) == "person" and after.startswith("!"):  # "Woohoo Ana!"
+        return True
     whole = " ".join(words)
     suffixed = len(words) == 2 and (_ORGANISATION.search(whole) or _PLACE.search(whole))
     stands = (
@@ -141,14 +154,16 @@ def _kind(words: list[str], before: str, after: str) -> EntityKind | None:
     whole, known = " ".join(words), known_as(words[0])
     if words[0] in TITLES:
         return EntityKind.PERSON
-    if _ORGANISATION.search(whole) or "&" in words:
+    if _ORGANISATION.search(whole) or ("&" in words and len(words) == 3):
         return EntityKind.ORGANISATION
-    if _PLACE.search(whole):
+    if _PLACE.search(whole) or (_RESIDENCE.search(before) and known in ("place", "organisation")):
         return EntityKind.PLACE
     if any(letter.isdigit() for letter in whole):
         return EntityKind.THING if is_ordinary(words[0]) else EntityKind.PRODUCT
     if _HUMAN_VERB.match(after) or (_HUMAN_OBJECT.search(before) and known in (None, "person")):
         return EntityKind.PERSON
+    if (trade := re.match(r" (?:is|was) an? (\w+)(?:[.,]|$| at )", after)) and is_relation_word(trade[1]):
+        return None if is_animal(trade[1]) else EntityKind.PERSON
     if _PRODUCT.search(before):
         return EntityKind.PRODUCT
     if known == "person" and not re.search(r"\b(?:the|an?|in|at) $", before):
@@ -156,6 +171,11 @@ def _kind(words: list[str], before: str, after: str) -> EntityKind | None:
     if _EMPLOYER.search(before) or (known == "organisation" and not is_ordinary(words[0])):
         return EntityKind.ORGANISATION
     return EntityKind.PLACE if known == "place" and len(words) == 1 else None
+
+
+def _is_heading(words: list[str], after: str) -> bool:
+    """Ordinary words with capitals, "Theme Handling", unless something is said of them: "Blue Lantern is closed"."""
+    return all(word == "&" or is_ordinary(word) for word in words) and not _PREDICATE.match(after)
 
 
 def _is_plain(written: str, words: list[str], kind: EntityKind | None, opens: bool, after: str) -> bool:
@@ -166,6 +186,8 @@ def _is_plain(written: str, words: list[str], kind: EntityKind | None, opens: bo
         r"[a-z]{3}[A-Z]", written
     ):  # an acronym, a shout or an identifier, unless the words around say
         return kind in (EntityKind.ORGANISATION, EntityKind.PRODUCT) and len(written) < 14
+    if kind is None and (first.endswith(_ABSTRACT) or (len(words) > 1 and _is_heading(words, after))):
+        return False
     if len(words) > 1:
         return first not in CALENDAR or kind is EntityKind.PERSON
     if (

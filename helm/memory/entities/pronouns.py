@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from helm.memory.entities import directory
 from helm.memory.entities.lexicon import is_ordinary
+from helm.memory.entities.names import is_addressed, names_in
 from helm.memory.entities.records import EntityKind, Mention, Sex
+from helm.memory.entities.relations import relations_in, strangers_in
 from helm.memory.sentences import Span
 from helm.memory.words import Words
 from helm.store.events import Event
 from helm.store.ledger import Reader
 
 REACH = 3  # sentences
+LONGEST_LOOKED_BACK = 1000  # characters of an earlier message
 PAUSE = timedelta(hours=1)  # after which a message no longer continues the one before
 
 _PRONOUN = re.compile(r"\b(?:(she|hers?)|he|hi[ms])\b", re.IGNORECASE)
@@ -94,6 +97,12 @@ class Antecedents:
             if abs(message.said_at - before.said_at) > PAUSE:
                 return
             sql = "SELECT entity, start, stop FROM placed_mentions WHERE message = ? AND form != 'speaker'"
-            yield [
-                _Someone(directory.surviving(self._store, e), Span(*at)) for e, *at in self._store.rows(sql, before.seq)
+            rows, text = self._store.rows(sql, before.seq), before.payload.text[:LONGEST_LOOKED_BACK]
+            rows = [row for row in rows if not is_addressed(before.payload.text, Span(*row[1:]))]
+            linked = {start for _, start, _ in rows}
+            others = [*strangers_in(text), *(relation.span for relation in relations_in(text) if relation.listed)]
+            others += [
+                name.span for name in names_in(text) if name.kind is EntityKind.PERSON or is_addressed(text, name.span)
             ]
+            known = [_Someone(directory.surviving(self._store, entity), Span(*at)) for entity, *at in rows]
+            yield known + [_Someone(None, span) for span in others if span.start not in linked]

@@ -36,6 +36,29 @@ _QUALIFIERS = (
 )
 _OWNER = re.compile(r"\b(?:(?i:my|our|your|his|her|the)|[^\W\d_]+['’]s)(?= )")
 _NEXT = re.compile(r" ((?:[Ee]x(?=-))|[^\W\d_]+(?:-[^\W\d_]+)*)|-([^\W\d_]+)")
+_QUOTED = re.compile(r'["“][^"“”]*(?:["”]|$)')
+_INDEFINITE = re.compile(
+    r"\b(?:(?i:an?|the|this|some|another)(?: (?!an? |the )[a-z]+){1,2}|(?i:someone|somebody|my (?:youngest|[eo]ldest|kid|child|baby)))\b"
+)
+_ANYONE = frozenset(
+    (
+        "man",
+        "woman",
+        "guy",
+        "lady",
+        "girl",
+        "boy",
+        "kid",
+        "child",
+        "baby",
+        "someone",
+        "somebody",
+        "oldest",
+        "eldest",
+        "youngest",
+    )
+)
+_DESCRIBES = re.compile(r"(?:\b(?:is|was|as|became)|['’]s)(?: now| also)? $")
 _TRADE_WORDS = re.compile(r"\b(?:business|project|product|property|package|account|office|window|task|building|site)$")
 
 
@@ -75,6 +98,18 @@ def is_relation_word(word: str) -> bool:
     return word in _NOUNS
 
 
+def is_animal(word: str) -> bool:
+    return word in _ANIMALS.split("|")
+
+
+def strangers_in(text: str) -> Iterator[Span]:
+    """People with no name, whom a pronoun may mean: "a nurse", "the waiter". "Ana is a nurse" has none."""
+    for found in _INDEFINITE.finditer(text):
+        human = any(word in _NOUNS or word in _ANYONE or _TRADE.fullmatch(word) for word in found[0].lower().split())
+        if human and not _DESCRIBES.search(text[max(0, found.start() - 12) : found.start()]):
+            yield Span(*found.span())
+
+
 def compatible(one: str, other: str) -> bool:
     """Whether two relations, each with only a first name, are likely one person. A sister and a dentist are not."""
     nouns = {one.split()[-1], other.split()[-1]}
@@ -85,8 +120,13 @@ def compatible(one: str, other: str) -> bool:
     return nouns.isdisjoint(_KIN.split("|")) and not nouns.isdisjoint(("friend", "colleague"))
 
 
+def unquoted(text: str) -> str:
+    """With quotations blanked, since their "my" and "she" are somebody else's."""
+    return _QUOTED.sub(lambda quoted: " " * len(quoted[0]), text)
+
+
 def relations_in(text: str) -> Iterator[Relation]:
-    for owner in _OWNER.finditer(text):
+    for owner in _OWNER.finditer(unquoted(text)):
         who = owner[0].lower().replace("’", "'")
         if who.endswith("'s") and who[:-2] in (*FUNCTION_WORDS, "let"):
             continue
