@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from helm.frontman.quotes import Quote, has_the_shape, quotes_in, without_shape
 from helm.memory.recall.hits import Hit
-from helm.memory.terms import content_words, stem, words_of
+from helm.memory.terms import content_words, stem, stems_of, words_of
 from helm.memory.words import Words
 from helm.seats.encoders import Embedder, Reranker
 from helm.store.ledger import Reader, listed
@@ -76,7 +76,7 @@ class Grounding:
         if not quotes:
             return [], np.zeros((0, 0))
         shaped = np.array([has_the_shape(question, quote.text) for quote in quotes])
-        shared = np.array([len(asked & _stems(q.text)) + len(asked & _stems(q.setting)) for q in quotes]) / 2
+        shared = np.array([len(asked & stems_of(q.text)) + len(asked & stems_of(q.setting)) for q in quotes]) / 2
         chosen = np.argsort(-(shared + 2 * shaped), kind="stable")[:MOST_QUOTES]
         texts = [f"{quotes[n].lead} {quotes[n].text}".lstrip() for n in chosen]
         vectors = self._embedder.embed([question, *texts])
@@ -93,7 +93,7 @@ class Grounding:
     def _coverage(self, question: str, quote: Quote) -> tuple[float, ...]:
         """What of the question the quote, with the passage around it, leaves unaccounted for."""
         asked = content_words(without_shape(question, quote.text))[:MOST_WORDS]
-        near, present = _stems(quote.text), _stems(f"{quote.hit.speaker or ''} {quote.setting}")
+        near, present = stems_of(quote.text), stems_of(f"{quote.hit.speaker or ''} {quote.setting}")
         missing = [word for word in asked if not _among(stem(word), present)]
         spare = [word for word in content_words(quote.text) if stem(word) not in set(map(stem, asked))][:32]
         likeness = [1.0]
@@ -130,10 +130,6 @@ def _among(root: str, roots: set[str]) -> bool:
         other == root or (min(len(other), len(root)) >= 5 and other.endswith("i") != root.endswith("i"))
         for other in alike
     )
-
-
-def _stems(text: str) -> set[str]:
-    return {stem(word) for word in content_words(text)}
 
 
 @lru_cache

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from helm.errors import HelmError
+from helm.frontman.answers import quoting
 from helm.frontman.conversations import Conversations
 from helm.frontman.grounding import Grounding
-from helm.frontman.quotes import Quote
 from helm.frontman.replies import Reply, Request
 from helm.frontman.routing import Intent, Router
 from helm.frontman.voice import Listener, Voice
@@ -15,7 +15,7 @@ from helm.memory.recall.hits import Query
 from helm.memory.recall.search import Recall
 from helm.memory.recall.vectors import adopt, embed_event
 from helm.memory.words import Message, Source, checked
-from helm.seats.encoders import Embedder, Reranker
+from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
 from helm.store.ledger import Store
 from helm.store.masking import MASK, mask
@@ -33,7 +33,7 @@ class Frontman:
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
         self._router = Router(standard)
-        self._grounding = Grounding(store, standard, Reranker())
+        self._grounding = Grounding(store, standard, self.recall.reranker)
         self._sir = f", {address}" if (address := settings.operator.addressed_as) else ""
         with suppress(HelmError):  # a store that cannot be written can still be searched
             adopt(store, self.recall.embedder)
@@ -60,6 +60,7 @@ class Frontman:
             self._erasure = erasure
             self.voice.drop_cache()
             self._grounding.drop_cache()
+            self.recall.drop_cache()
 
     def _reply(
         self, request: Request, message: Event[Message], intent: Intent, listener: Listener
@@ -85,21 +86,14 @@ class Frontman:
             hits = [hit for hit in hits if hit.id != message.id or intent.question != message.payload.text]
             grounds = self._grounding.best(intent.question, hits)
             if grounds:
-                return Reply(self._quoting(grounds.quote), conversation, "answer", (grounds.quote.hit,))
+                old = grounds.quote.outdated
+                later = [hit for hit in hits if old and old.superseded_by and hit.id == old.superseded_by.id]
+                return Reply(quoting(grounds.quote, self._sir), conversation, "answer", (*later, grounds.quote.hit))
         if intent.kind == "record":
             return Reply(f"I have no record of that{self._sir}.", conversation, "abstain")
         return None
-
-    def _quoting(self, quote: Quote) -> str:
-        hit = quote.hit
-        who = hit.who if hit.speaker or hit.authority is Authority.OPERATOR else _OTHERS.get(hit.authority, "a source")
-        when = hit.when.capitalize()[0] + hit.when[1:] if hit.undated else f"On {hit.when}"
-        return f"{when}{self._sir}, {who} said: “{quote.text}”"
 
     def _apology(self) -> str:
         if self.voice.state == "unavailable":
             return f"For now I can only take notes and answer from the record{self._sir}. {self.voice.detail}"
         return f"My model gave no reply to that{self._sir}. Would you put it another way?"
-
-
-_OTHERS = {Authority.ASSISTANT: "an assistant", Authority.PERSON: "someone", Authority.EXTERNAL: "a document"}

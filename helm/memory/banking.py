@@ -1,16 +1,22 @@
 """Banking: each message is read once, and its statements and all that follows from them commit together."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
+
+import apsw
 
 from helm.home.locks import yield_to_turns
 from helm.memory.dates.noticing import DateNoticer
 from helm.memory.decisions.noticing import DecisionNoticer
+from helm.memory.entities.linking import EntityNoticer
 from helm.memory.promises.noticing import PromiseNoticer
 from helm.memory.statements.extractor import Extractor
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Noticer
-from helm.memory.statements.readings import CURSOR, EXTRACTOR, UNREAD, Found, Reading
+from helm.memory.statements.readings import CURSOR, EXTRACTOR, UNREAD, Found, Misread, Reading
+from helm.memory.truth.noticing import TruthNoticer
 from helm.memory.words import Words
 from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
@@ -18,6 +24,10 @@ from helm.store.ledger import TRANSACTION_TIME, Store, Transaction
 
 BATCH = 64
 BETWEEN_PAUSES = 1500  # characters
+
+_FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError, apsw.ConstraintError)
+
+log = logging.getLogger(__name__)
 
 Noticed = tuple[Heard, list[Conclusion]]
 
@@ -29,8 +39,10 @@ class Banker:
         self._extractor = Extractor(embedder)
         self._noticers: list[Noticer] = [
             # Each sees what those before it concluded.
+            EntityNoticer(),
             DateNoticer(),
             PromiseNoticer(),
+            TruthNoticer(),
             DecisionNoticer(store, embedder),
         ]
 
@@ -62,7 +74,7 @@ class Banker:
 
     def _notice(self, messages: Sequence[Event[Words]]) -> list[Noticed]:
         return [
-            (heard, [conclusion for noticer in self._noticers if (conclusion := noticer.notice(heard))])
+            (heard, [conclusion for noticer in self._noticers if (conclusion := _noticed(noticer, heard))])
             for heard in self._extractor.hear(messages)
         ]
 
@@ -82,4 +94,25 @@ def _bank(tx: Transaction, heard: Heard, conclusions: list[Conclusion]) -> None:
             parents=[message.id],
         )
         for conclusion in conclusions:
-            conclusion(Banking(tx, reading))
+            _conclude(Banking(tx, reading), conclusion)
+
+
+def _noticed(noticer: Noticer, heard: Heard) -> Conclusion | None:
+    try:
+        return noticer.notice(heard)
+    except _FAULTS as error:
+        return partial(_give_up, error)
+
+
+def _conclude(banking: Banking, conclusion: Conclusion) -> None:
+    try:
+        with banking.tx.tentatively():
+            conclusion(banking)
+    except _FAULTS as error:
+        _give_up(error, banking)
+
+
+def _give_up(error: Exception, banking: Banking) -> None:
+    """One message that trips a rule must not hold up every message after it. It stays on record and recallable."""
+    log.error("a message could not be fully banked", exc_info=error)
+    banking.conclude(Misread(type(error).__name__))

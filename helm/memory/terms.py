@@ -72,3 +72,7 @@ def _unaccented(text: str) -> str:
 
 def _pairs(run: re.Match[str]) -> str:
     return f" {' '.join(run[0][n : n + 2] for n in range(len(run[0])))} "
+
+
+def stems_of(text: str) -> set[str]:
+    return {stem(word) for word in content_words(text)}

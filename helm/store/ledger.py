@@ -96,6 +96,17 @@ class Transaction(Reader):
     def execute(self, sql: str, *values: Any) -> None:
         self.rows(sql, *values)
 
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """An exception undoes what was done inside, and leaves the rest of the transaction."""
+        tip = self.tip
+        try:
+            with self.db:
+                yield
+        except Exception:
+            self.tip = tip
+            raise
+
     def move_cursor(self, name: str, position: int) -> None:
         self.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", name, position)
 

@@ -74,16 +74,21 @@ def agent(running, ledger):
     return Client(running.url, issue(running.home, Caller("atlas agent", "assistant", atlas)))
 
 
+def last_said(ledger):
+    """The sweeper adds its own conclusions in the background."""
+    return ledger.value("SELECT max(seq) FROM events WHERE authority != 'inferred'")
+
+
 def said_in(ledger, conversation):
     return list(read_log(ledger, conversation=conversation))
 
 
 @pytest.mark.parametrize(("path", "body"), ROUTES)
 def test_no_token_or_a_wrong_one_is_refused_on_every_route(api, ledger, path, body):
-    head = ledger.head()
+    head = last_said(ledger)
     for given in (None, "Bearer", "Bearer wrong", "Bearer \xff", f"Basic {api.token}", api.token):
         assert api.status(path, body, {"Authorization": given}) == 401
-    assert ledger.head() == head
+    assert last_said(ledger) == head
 
 
 @pytest.mark.parametrize(("path", "body"), ROUTES)
@@ -140,11 +145,11 @@ def test_a_scoped_token_recalls_only_its_project(api, agent):
 
 @pytest.mark.parametrize("project", ["borealis", "not yet a project"])
 def test_a_scoped_token_cannot_name_another_project(agent, ledger, project):
-    head = ledger.head()
+    head = last_said(ledger)
     assert agent.status("/api/recall?" + urlencode({"q": "mascot", "project": project})) == 403
     assert agent.status("/api/chat", {"text": "Hello.", "project": project}) == 403
     assert agent.status("/api/status") == 403
-    assert ledger.head() == head
+    assert last_said(ledger) == head
 
 
 def test_another_projects_conversation_id_reveals_nothing_of_it(api, agent, ledger):
@@ -243,9 +248,9 @@ def test_at_without_an_offset_is_local_time(api):
     ids=lambda body: ascii(body)[:48],
 )
 def test_a_malformed_turn_is_refused_with_a_reason_and_nothing_is_recorded(api, ledger, body):
-    head = ledger.head()
+    head = last_said(ledger)
     assert api.status("/api/chat", body) in (400, 422)
-    assert ledger.head() == head
+    assert last_said(ledger) == head
 
 
 @pytest.mark.parametrize(

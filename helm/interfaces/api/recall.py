@@ -18,7 +18,6 @@ def add_recall(app: FastAPI, recall: Recall) -> None:
         project: str | None = None,
         person: str | None = None,
         kind: str | None = None,
-        of_kind: str | None = None,  # the same, for `client.get`, which has a parameter called `kind`
         since: str | None = None,
         until: str | None = None,
         as_of: str | None = None,
@@ -29,7 +28,7 @@ def add_recall(app: FastAPI, recall: Recall) -> None:
             k,
             scope_for(recall.store, request.scope["caller"], project or None),
             person=person,
-            kind=kind or of_kind,
+            kind=kind,
             since=first_moment(since),
             until=last_moment(until),
             as_of=last_moment(as_of),

@@ -31,7 +31,7 @@ class _Streamed(Struct):
     error: str | None = None
 
 
-def get(home: Home, path: str, kind: type[T], timeout: float = TIMEOUT, **query: object) -> T:
+def get(home: Home, path: str, kind: type[T], /, timeout: float = TIMEOUT, **query: object) -> T:
     given = {name: well_formed(str(value)) for name, value in query.items() if value is not None}
     with _call(home, f"{path}?{urlencode(given)}", None, timeout) as response:
         return msgspec.json.decode(response.read(), type=kind)

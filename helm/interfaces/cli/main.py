@@ -10,6 +10,7 @@ from helm.interfaces.cli import (
     chat,
     decisions,
     doctor,
+    entities,
     keeping,
     ledger,
     memory,
@@ -20,6 +21,7 @@ from helm.interfaces.cli import (
     sources,
     sweeping,
     tokens,
+    truth,
 )
 from helm.interfaces.cli.output import InProject, note
 
@@ -33,8 +35,11 @@ app = typer.Typer(
 for commands in (chat, memory, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
 app.command()(decisions.decide)
+app.command()(entities.who)
 app.command()(service.logs)
 app.add_typer(decisions.app, name="decisions")
+app.add_typer(truth.app, name="changes")
+app.add_typer(entities.app, name="entities")
 app.add_typer(promises.app, name="owed")
 for name, group in (("sources", sources), ("models", models), ("service", service), ("tokens", tokens)):
     app.add_typer(group.app, name=name)

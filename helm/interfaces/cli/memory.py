@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from helm.errors import HelmError
 from helm.home.paths import find_home
-from helm.interfaces.cli.opening import the_store
+from helm.interfaces.cli.opening import catch_up, the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, say
+from helm.prose import day, one_line
 from helm.store.events import SHORT_ID, Authority
 
 if TYPE_CHECKING:
@@ -15,16 +17,23 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+SOON_DONE = 500
 WIDTH = 400  # characters shown of a hit
 
 
 @app.command()
 def remember(text: list[str], project: InProject = None, as_json: AsJson = False) -> None:
     """Keep something, in your own words."""
+    from helm.home.supervisor import is_running
     from helm.memory import words
+    from helm.memory.indexing import backlog
     from helm.store.masking import MASK
 
-    event = words.remember(the_store(), " ".join(text), Authority.OPERATOR, project)
+    store = the_store()
+    event = words.remember(store, " ".join(text), Authority.OPERATOR, project)
+    if not is_running(store.home) and backlog(store) <= SOON_DONE:  # or `who` and `owed` would not know of it yet
+        with suppress(HelmError):  # it is kept even if the models are not fetched
+            catch_up(store)
     if as_json:
         emit_json({"id": event.id, "text": event.payload.text})
     else:
@@ -63,6 +72,13 @@ def recall(
         say("Nothing is on record yet; try `helm import` or `helm remember`.")
     for hit in hits:
         say(excerpt(hit.text, text, WIDTH))
+        for standing in hit.statements:
+            if later := standing.superseded_by:
+                say(f"  superseded on {day(later.at)} by: {one_line(later.text)}")
+            elif standing.status == "revoked":
+                say(f"  revoked: {one_line(standing.text)}")
+            elif standing.status == "in_force":
+                say(f"  decision: {one_line(standing.text)}" if standing.text != hit.text else "  a decision in force")
         dim(f"  {hit.who}, {hit.when}, {hit.where}, id {hit.id[:SHORT_ID]}")
 
 
@@ -73,8 +89,7 @@ def _search(query: "Query", project: str | None) -> "list[Hit]":
     from helm.memory.recall.hits import Hit
 
     with suppress(client.Unreachable):
-        options = {name: getattr(query, name) for name in ("k", "person", "since", "until", "as_of", "deep")}
-        options["of_kind"] = query.kind
+        options = {name: getattr(query, name) for name in ("k", "person", "kind", "since", "until", "as_of", "deep")}
         return client.get(find_home(), "/api/recall", list[Hit], q=query.text, project=project, **options)
 
     from helm.home.settings import load_settings

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from helm.memory.recall.standing import Standing
 from helm.memory.sentences import Span
 from helm.memory.words import Source, Words
 from helm.prose import day
@@ -35,6 +36,7 @@ class Hit(Struct, frozen=True):
     conversation: str | None
     span: Span
     undated: bool
+    statements: tuple[Standing, ...] = ()  # its decisions and statements, and whether each still holds
     neighbours: "tuple[Hit, ...]" = ()  # the messages just before and after it
 
     @property

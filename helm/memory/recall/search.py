@@ -6,8 +6,12 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from helm.errors import BadInput
+from helm.memory.entities.spotting import entities_in
+from helm.memory.recall.currency import current_first
 from helm.memory.recall.hits import Hit, Query, hit_of
 from helm.memory.recall.matching import CANDIDATES, Match, Matcher
+from helm.memory.recall.standing import Standing, Standings
+from helm.memory.recall.subjects import cards, with_names
 from helm.memory.sentences import Span
 from helm.memory.words import Words, checked, well_formed
 from helm.seats.encoders import Embedder, Reranker
@@ -33,11 +37,14 @@ class Recall:
         query = _checked(query)
         with self.store.snapshot():
             with self._lock:
-                matches = self._matcher.best(query, query.k + SPARE)
+                named = entities_in(self.store, query.text, query.project)
+                matches = self._matcher.best(with_names(self.store, query, named), query.k + SPARE)
             if query.deep:
                 matches = self._reread(query.text, matches)
             matches.sort(key=lambda match: -match.score)
-            return self._hits(matches[: query.k])
+            standings = Standings(self.store, (m.message for m in matches[: query.k]), query.project, query.as_of)
+            hits = self._hits(current_first(self.store, query, matches, standings), standings)
+            return [*cards(self.store, query, named), *hits][: query.k]
 
     def drop_cache(self) -> None:
         """The speakers' names and sign bits held in memory. A search does this itself if it follows an erasure."""
@@ -57,14 +64,20 @@ class Recall:
         logits += [min(logits, default=0)] * (len(matches) - len(logits))
         return [m._replace(score=m.score + RERANKER * logit) for m, logit in zip(matches, logits, strict=True)]
 
-    def _hits(self, matches: list[Match]) -> list[Hit]:
+    def _hits(self, matches: list[Match], standings: Standings) -> list[Hit]:
         sql = (
             "SELECT id, coalesce(message, seq), start, stop FROM passages WHERE id IN (SELECT value FROM json_each(?))"
         )
         rows = self.store.rows(sql, listed(passage for match in matches for passage in (match.passage, *match.beside)))
         events = self.store.events_at(Words, {seq for _, seq, _, _ in rows})
         hits = {passage: hit_of(events[seq], Span(start, stop)) for passage, seq, start, stop in rows}
-        return [replace(hits[m.passage], neighbours=tuple(hits[side] for side in m.beside)) for m in matches]
+        found = [replace(hits[m.passage], neighbours=tuple(hits[side] for side in m.beside)) for m in matches]
+        return [_with_standing(hit, standings.of.get(m.message, [])) for hit, m in zip(found, matches, strict=True)]
+
+
+def _with_standing(hit: Hit, standings: list[Standing]) -> Hit:
+    decided = any(standing.status == "in_force" for standing in standings)
+    return replace(hit, kind="decision" if decided else hit.kind, statements=tuple(standings))
 
 
 def _checked(query: Query) -> Query:

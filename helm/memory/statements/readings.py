@@ -48,6 +48,13 @@ class Reading(Payload, frozen=True):
     found: tuple[Found, ...]
 
 
+class Misread(Payload, frozen=True):
+    """Something that should have followed from a reading did not."""
+
+    TYPE = "statements.failed"
+    error: str
+
+
 def statement_id(message: str, start: int, stop: int) -> str:
     return id_of(message, start, stop)
 

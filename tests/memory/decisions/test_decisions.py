@@ -1,6 +1,3 @@
-import itertools
-import json
-
 import pytest
 
 from helm.home.settings import Models
@@ -14,29 +11,8 @@ from helm.memory.recall.search import Recall
 from helm.memory.statements import extractor, readings
 from helm.projects.identity import find_project
 from helm.store.rebuild import rebuild
-from helm.sweep.importing import import_paths
 
 OPTIONS = "There are three ways.\n\n1. Store the photos in S3\n2. Keep them on the NAS\n3. Put them in the database"
-
-
-@pytest.fixture
-def talk(store, models, tmp_path):
-    """Imports and banks a conversation. A plain string is the operator's; a pair is a role and its words."""
-    days = itertools.count(1)
-
-    def talk(*turns, project=None):
-        day = next(days)
-        turns = [("user", turn) if isinstance(turn, str) else turn for turn in turns]
-        lines = [
-            {"role": role, "content": text, "timestamp": f"2026-03-{day:02}T09:{n:02}:00Z"}
-            for n, (role, text) in enumerate(turns)
-        ]
-        (path := tmp_path / f"{day}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
-        import_paths(store, [path], project)
-        Indexer(store, Models()).drain()
-        return decisions(store)
-
-    return talk
 
 
 def test_a_stated_decision_keeps_its_reason_and_what_it_rejected(talk):

@@ -4,8 +4,7 @@ CREATE TABLE supersession_rows (
     id TEXT NOT NULL, -- from the two statements, so an undoing holds against every later reading
     statement TEXT NOT NULL,
     by_statement TEXT NOT NULL,
-    since INTEGER NOT NULL, -- Unix time at which the newer one was said
-    confidence REAL NOT NULL
+    since INTEGER NOT NULL -- Unix time at which the newer one was said
 ) STRICT;
 CREATE INDEX supersessions_by_id ON supersession_rows (id);
 CREATE INDEX supersessions_by_old ON supersession_rows (statement);

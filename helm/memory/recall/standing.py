@@ -1,0 +1,76 @@
+"""What a recalled message amounts to now: its statements and decisions, and whatever has superseded them."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from helm.store.ledger import Reader, listed
+
+END_OF_TIME = 1 << 40
+
+
+class Successor(Struct, frozen=True):
+    id: str  # of its message
+    text: str
+    at: datetime
+
+
+class Standing(Struct, frozen=True):
+    id: str
+    kind: str
+    text: str
+    status: str  # current or superseded; of a decision, in_force, review, superseded or revoked
+    superseded_by: Successor | None = None
+    matter: str | None = None  # what a decision settles, where its own words do not say
+
+    @property
+    def outdated(self) -> bool:
+        return self.status in ("superseded", "revoked")
+
+
+class Standings:
+    """As things stood at a moment, and as far as a project's own events show."""
+
+    def __init__(self, store: Reader, messages: Iterable[int], project: str | None, as_of: datetime | None) -> None:
+        self._store = store
+        self._view = project, int(as_of.timestamp()) if as_of else END_OF_TIME
+        self.of: dict[int, list[Standing]] = {}
+        self.successors: dict[str, int] = {}  # for a statement, the message that holds what is current instead
+        self.add(messages)
+
+    def add(self, messages: Iterable[int]) -> None:
+        among = "WHERE message IN (SELECT value FROM json_each(?))", listed(set(messages) - self.of.keys())
+        ruled = self._store.rows(
+            f"SELECT message, id, 'decision', text, status, body ->> 'matter' FROM decisions JOIN payloads USING (seq) {among[0]}",
+            among[1],
+        )
+        stated = self._store.rows(
+            f"SELECT message, id, kind, text, 'current', NULL FROM statements {among[0]}", among[1]
+        )
+        decided = {row[1] for row in ruled}
+        for message, statement, kind, text, status, matter in ruled + [row for row in stated if row[1] not in decided]:
+            later = self._latest(statement, statement in decided) if status in ("current", "superseded") else None
+            if later:
+                self.successors[statement] = later[0]
+                status = "superseded"
+            elif status == "superseded":
+                status = "in_force"
+            self.of.setdefault(message, []).append(
+                Standing(statement, kind, text, status, later[1] if later else None, matter)
+            )
+
+    def _latest(self, statement: str, is_decision: bool) -> tuple[int, Successor] | None:
+        """The end of the chain of replacements."""
+        links, table = ("replaced_decisions", "decisions") if is_decision else ("superseded", "statements")
+        old, new = ("old", "new") if is_decision else ("statement", "by_statement")
+        sql = f"""SELECT later.id, later.message, events.id, later.text, later.said
+                  FROM {links} AS link CROSS JOIN {table} AS later ON later.id = link.{new}
+                  JOIN events ON events.seq = later.message
+                  WHERE link.{old} = ?1 AND (?2 IS NULL OR later.project = ?2) AND link.since <= ?3 ORDER BY link.since DESC LIMIT 1"""
+        found, passed = None, set()
+        while statement not in passed and (rows := self._store.rows(sql, statement, *self._view)):
+            passed.add(statement)
+            statement, message, event, text, said = rows[0]
+            found = message, Successor(event, text, datetime.fromtimestamp(said, UTC))
+        return found

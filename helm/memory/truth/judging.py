@@ -1,0 +1,98 @@
+"""Whether one claim replaces another: exact rules for the plain cases, and a very small network for the rest.
+
+A wrong supersession hides something true, so the bar is high. `training/changes.py` fits the weights.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from helm.memory.terms import content_words, stem
+from helm.memory.truth.claims import PLACED, Claim, tokens_of
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+SURE = 0.7
+
+
+def replaces(new: Claim, old: Claim, follows: bool) -> bool:
+    """`follows`: the old one was the speaker's last statement in this conversation."""
+    if follows and new.corrects and len(new.about - old.about) <= 1 and (_differing(new, old) or _denies(new, old)):
+        return not new.adds and (new.names <= old.names or not _apart(new, old))
+    if not comparable(new, old):
+        return False
+    first, second, first_bias, second_bias = _weights()
+    logit = np.maximum(np.array(signals(new, old)) @ first + first_bias, 0) @ second + second_bias
+    return bool(logit[0] >= np.log(SURE / (1 - SURE)))
+
+
+def comparable(new: Claim, old: Claim) -> bool:
+    """The least that it takes for the subject and the attribute to be the same."""
+    differing, (ours, theirs) = _differing(new, old), _subjects(new, old)
+    labelled = [{name for name in claim.names if name[-1].isdigit()} for claim in (new, old)]
+    if new.adds or (all(labelled) and labelled[0].isdisjoint(labelled[1])):
+        return False
+    if _denies(new, old):
+        return True
+    gained, lost = (new.about | ours) - old.about - theirs, (old.about | theirs) - new.about - ours
+    if not (new.changes or new.ends):  # with no word of change, only the same sentence with one other value will do
+        return len(differing) == 1 and not (gained and lost) and bool((new.about | ours) & (old.about | theirs))
+    return bool(new.about & old.about or (ours & theirs and (differing or (new.ends and len(gained) <= 1))))
+
+
+def signals(new: Claim, old: Claim) -> list[float]:
+    differing = _differing(new, old)
+    ours, theirs = _subjects(new, old)
+    shared = (new.about | ours) & (old.about | theirs)
+    gained, lost = (new.about | ours) - shared, (old.about | theirs) - shared
+    same_values = any(new.values[sort] & old.values[sort] for sort in new.values.keys() & old.values.keys())
+    return [
+        *(min(len(words), 5) / 3 for words in (shared, gained, lost)),
+        *(len(shared) / max(len(shared) + len(words), 1) for words in (gained, lost)),
+        *(
+            not gained,
+            not lost,
+            bool(gained) and bool(lost),
+            bool(ours & theirs),
+            bool(ours - theirs),
+            bool(theirs - ours),
+        ),
+        *(_apart(new, old), bool(new.roles & old.roles), bool(new.roles - old.about), _denies(new, old)),
+        *(bool(differing), bool(differing - {"number"}), bool(differing & PLACED.keys()), same_values),
+        *(bool(new.values.keys() - old.values.keys()), bool(old.values.keys() - new.values.keys())),
+        *(new.changes, new.ends and not old.ends, new.corrects, new.event, old.event),
+        # The first telling word is usually the subject.
+        *(_first(new) in shared, _first(old) in shared),
+    ]
+
+
+def _differing(new: Claim, old: Claim) -> set[str]:
+    return {sort for sort in new.values.keys() & old.values.keys() if not new.values[sort] <= old.values[sort]}
+
+
+def _denies(new: Claim, old: Claim) -> bool:
+    return bool(new.former) and new.former <= tokens_of(old.text) and not new.former <= old.former
+
+
+def _subjects(new: Claim, old: Claim) -> tuple[set[str], set[str]]:
+    placed = {
+        name for claim in (new, old) for sort in _differing(new, old) & PLACED.keys() for name in claim.values[sort]
+    }
+    return new.names - placed, old.names - placed
+
+
+def _apart(new: Claim, old: Claim) -> bool:
+    """Each names something that the other does not: two people's vans, or two plans' prices."""
+    ours, theirs = _subjects(new, old)
+    return bool(ours - theirs - old.about and theirs - ours - new.about)
+
+
+def _first(claim: Claim) -> str | None:
+    return next((root for root in map(stem, content_words(claim.text)) if root in claim.about | claim.names), None)
+
+
+@cache
+def _weights() -> list[NDArray[np.float64]]:
+    return [np.array(part) for part in json.loads(WEIGHTS.read_bytes())]
