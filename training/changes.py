@@ -53,7 +53,7 @@ def train():
     written = pairs_in("train")
     pairs = [pair for pair in written + unrelated_pairs() if comparable(claim_of(pair[2]), claim_of(pair[1]))]
     rows = [signals(claim_of(later), claim_of(earlier)) for _, earlier, later in pairs]
-    model = MLPClassifier((16,), alpha=0.3, solver="lbfgs", max_iter=3000, random_state=0)
+    model = MLPClassifier((16,), alpha=2, solver="lbfgs", max_iter=3000, random_state=0)
     model.fit(rows, [label == "replaces" for label, _, _ in pairs])
     WEIGHTS.write_text(json.dumps([part.round(3).tolist() for part in (*model.coefs_, *model.intercepts_)]) + "\n")
 

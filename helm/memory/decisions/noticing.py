@@ -31,6 +31,10 @@ SHORT_REPLY = 14  # words
 
 _ADDS = re.compile(r"(?:and|also|but|plus|oh)\b", re.IGNORECASE)
 _OWN_VIEW = re.compile(r"(?:I|we|it|that|they)\b", re.IGNORECASE)
+_WILL = re.compile(
+    r"\b(?:I|we|let|no|not|never|always|only|must|should|rule|deci\w+|instead|from now|going|use|keep|drop|stick|stays?)\b|n['’]?t\b",
+    re.IGNORECASE,
+)
 _NO = re.compile(r"(?:no+|nope|nah)[,.!] (?!(?:idea|problem|worries|rush|wait)\b)", re.IGNORECASE)
 
 
@@ -134,7 +138,10 @@ def _stated(heard: Heard, sure: float, bound: Sequence[_Made]) -> Iterator[_Made
         )
         if following and _only_rejects(following):
             absorbed, decided = following, replace(decided, rejected=decided.rejected + rejected_in(following.text))
-        yield _Made(replace(decided, doubtful=chance < sure or is_question(sentence.text)), sentence)
+        # Out of the blue, "rent is 900" may lay something down or may just report it.
+        flat = sure == UNPROMPTED and not _WILL.search(sentence.text)
+        if not flat or chance >= sure:
+            yield _Made(replace(decided, doubtful=flat or chance < sure or is_question(sentence.text)), sentence)
 
 
 def _only_rejects(sentence: Sentence) -> bool:

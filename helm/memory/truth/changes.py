@@ -39,7 +39,7 @@ def changes(store: Reader, project: str | None = None) -> list[Change]:
     sql = """SELECT DISTINCT s.id, old.text, new.text, since FROM supersessions AS s
              CROSS JOIN statements AS old ON old.id = statement CROSS JOIN statements AS new ON new.id = by_statement
              WHERE ?1 IS NULL OR (old.project = ?1 AND new.project = ?1) ORDER BY since"""
-    return [Change(*row[:3], datetime.fromtimestamp(row[3], UTC)) for row in store.rows(sql, project)]
+    return [Change(id_, old, new, datetime.fromtimestamp(at, UTC)) for id_, old, new, at in store.rows(sql, project)]
 
 
 def undo_change(store: Store, beginning: str) -> str:

@@ -21,9 +21,11 @@ _VALUES = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CHANGE = re.compile(
-    r"""\b(?:now|actually|correction|sorry|meant?|scratch|instead|(?<!\ba[ ])new|(?<=have[ ]a[ ])new|update[d:]?|from[ ](?:now|here)|going[ ]forward|as[ ]of|no[ ]more|these[ ]days|any[ ]?more|no[ ]longer
-    |(?:mov|chang|switch|rais|lower|bump|dropp|push|reschedul|postpon|renam|upgrad|downgrad|migrat|increas|reduc|replac|extend|slipp|swapp)(?:e[sd]?|ed|ing)?
-    |cut|(?:went|gone|going|goes|is|are|['’]s|['’]re)[ ](?:up|down)|put[ ].{1,30}[ ]up|took[ ]over|taken[ ]over|make[ ]that)\b""",
+    r"""\b(?:now|actually|correction|sorry|meant?|scratch|instead|(?<!\ba[ ])new|(?<=have[ ]a[ ])new|update[d:]?|mistake|wrong
+    |(?:from|starting)[ ](?:now|here|this|next|to\w+)|going[ ]forward|as[ ]of|since|no[ ]more|these[ ]days|any[ ]?more|no[ ]longer
+    |(?:mov|chang|switch|rais|lower|bump|dropp|push|reschedul|postpon|renam|rebrand|upgrad|downgrad|migrat|increas|reduc
+       |replac|extend|slipp|swapp|revis|reassign)(?:e[sd]?|ing)?
+    |cut|(?:went|gone|going|goes|is|are|['’]s|['’]re)[ ](?:up|down)|(?:up|down)[ ]to|took[ ]over|taken[ ]over|make[ ]that)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CORRECTS = re.compile(
@@ -50,11 +52,7 @@ PLACED = {
     "host": r"(?:runs?|running|hosted|is|are|lives?)(?: \w+)?? (?:on|with)(?: \w+ \w+ at)?|(?:mov|migrat|switch)ed(?: \S+){0,5}? to|uses?|using",
 }
 _PLACING = {name: re.compile(rf"\b(?:{how}) (?:the )?((?:[A-ZÀ-Þ][\w-]+ ?)+)") for name, how in PLACED.items()}
-_EMPTY = frozenset(
-    map(
-        stem, "go went gone up down get got make take put just not no one per only ok oh turn out back over use".split()
-    )
-)  # noqa: SIM905
+_EMPTY = stems_of("go went gone up down get got make take put not no one per only ok oh turn out back over use")
 
 
 class Claim(NamedTuple):
@@ -94,8 +92,11 @@ def claim_of(text: str) -> Claim:
         stems_of(bare) - names - _EMPTY - {"s"},
         former,
         changes,
-        *(bool(cue.search(text)) for cue in (_EVENT, _ADDS, _ENDS, _CORRECTS)),
-        text,
+        event=bool(_EVENT.search(text)),
+        adds=bool(_ADDS.search(text)),
+        ends=bool(_ENDS.search(text)),
+        corrects=bool(_CORRECTS.match(text)),
+        text=text,
     )
 
 

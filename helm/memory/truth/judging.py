@@ -23,6 +23,8 @@ def replaces(new: Claim, old: Claim, follows: bool) -> bool:
         return not new.adds and (new.names <= old.names or not _apart(new, old))
     if not comparable(new, old):
         return False
+    if _differing(new, old) & {"home", "work"} and not _apart(new, old) and new.changes and not old.event:
+        return bool(new.names & old.names or new.roles & old.roles)
     first, second, first_bias, second_bias = _weights()
     logit = np.maximum(np.array(signals(new, old)) @ first + first_bias, 0) @ second + second_bias
     return bool(logit[0] >= np.log(SURE / (1 - SURE)))
@@ -36,10 +38,12 @@ def comparable(new: Claim, old: Claim) -> bool:
         return False
     if _denies(new, old):
         return True
-    gained, lost = (new.about | ours) - old.about - theirs, (old.about | theirs) - new.about - ours
-    if not (new.changes or new.ends):  # with no word of change, only the same sentence with one other value will do
-        return len(differing) == 1 and not (gained and lost) and bool((new.about | ours) & (old.about | theirs))
-    return bool(new.about & old.about or (ours & theirs and (differing or (new.ends and len(gained) <= 1))))
+    shared = (new.about | ours) & (old.about | theirs)
+    if not (
+        new.changes or new.ends
+    ):  # with no word of change it takes one other value, of no other subject or occasion
+        return len(differing) == 1 and bool(shared) and not _apart(new, old) and not (new.event and old.event)
+    return bool(new.about & old.about or (shared and (differing or new.ends)))
 
 
 def signals(new: Claim, old: Claim) -> list[float]:
