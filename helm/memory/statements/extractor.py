@@ -32,6 +32,9 @@ _DECLARES = re.compile(
     r"|^\W*(?:final |my |new |standing |house )?(?:decision|decided|ruling|rule|policy):|\bfrom now on\b",
     re.IGNORECASE,
 )
+_AMENDS = re.compile(
+    r"(?:sorry|oops|wait|correction|scratch that|make that|I meant)\b.{0,30}(?:\d|day\b)", re.IGNORECASE
+)
 _SUPPOSES = re.compile(r"\b(?:if|suppose|imagine|whether|once|until|when|wish|thought|think)\b", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -93,6 +96,8 @@ def kind_of(text: str, chances: dict[str, float], message: Event[Words]) -> tupl
     via = message.payload.source.via
     if via == "decide" and message.payload.text.startswith(text):
         return Kind.DECISION, 1
+    if _AMENDS.match(text) and not is_question(text) and message.authority is not Authority.ASSISTANT:
+        return max(Kind.FACT, Kind.DECISION, key=chances.__getitem__), 0.9
     if sum(chances[label] for label in NOT_KINDS) >= 0.5 and via != "remember":
         return None, 0
     kind = max(Kind, key=lambda kind: chances[kind])

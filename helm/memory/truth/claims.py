@@ -21,8 +21,8 @@ _VALUES = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CHANGE = re.compile(
-    r"""\b(?:now|actually|correction|sorry|meant?|scratch|instead|(?<!\ba[ ])new|(?<=have[ ]a[ ])new|update[d:]?|mistake|wrong
-    |(?:from|starting)[ ](?:now|here|this|next|to\w+)|going[ ]forward|as[ ]of|since|no[ ]more|these[ ]days|any[ ]?more|no[ ]longer
+    r"""\b(?:now|actually|correction|sorry|meant|scratch|instead|(?<!\ba[ ])new|(?<=have[ ]a[ ])new|update[d:]?|mistake|wrong
+    |(?:from|starting)[ ](?:now|here|this|next|to\w+)|going[ ]forward|as[ ]of|no[ ]more|these[ ]days|any[ ]?more|no[ ]longer
     |(?:mov|chang|switch|rais|lower|bump|dropp|push|reschedul|postpon|renam|rebrand|upgrad|downgrad|migrat|increas|reduc
        |replac|extend|slipp|swapp|revis|reassign)(?:e[sd]?|ing)?
     |cut|(?:went|gone|going|goes|is|are|['’]s|['’]re)[ ](?:up|down)|(?:up|down)[ ]to|took[ ]over|taken[ ]over|make[ ]that)\b""",
