@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,7 @@ class Indexer:
     def __init__(self, store: Store, models: Models) -> None:
         self._store = store
         self._name = models.embedder
+        self._aside = ThreadPoolExecutor(1, "embedding")
 
     def step(self) -> bool:
         """One batch, and whether there may be more. Two processes take turns, so neither repeats the other's work."""
@@ -43,7 +45,13 @@ class Indexer:
         with locked(self._store.home.run / "indexing.lock"):
             embedder = _embedder(self._name)
             adopt(self._store, embedder)
-            return self._banker.bank_next() + embed_next(self._store, embedder) > 0
+            # Banking is half Python, which leaves a core free for embedding.
+            embedded = self._aside.submit(embed_next, self._store, embedder)
+            try:
+                banked = self._banker.bank_next()
+            finally:
+                wait([embedded])
+            return banked + embedded.result() > 0
 
     def drain(self, on_progress: Callable[[int], None] = lambda left: None) -> None:
         """Return once the backlog is empty. The sweeper does the work if it is running, since its models are loaded."""

@@ -59,7 +59,7 @@ class DecisionNoticer:
             table = self._table(earlier[0]) if earlier and _proposes(earlier[0]) else None
             made = _answering(heard, earlier, table) if table else []
             choosing = table and not table.errand and (table.options or table.suggestions)
-            made += _stated(heard, DOUBTFUL if choosing else SURE if table else UNPROMPTED, made)
+            made += _stated(heard, DOUBTFUL if choosing else SURE if any(map(_proposes, earlier)) else UNPROMPTED, made)
             if not made:
                 return None
 

@@ -16,7 +16,7 @@ _VALUES = re.compile(
     | (?P<time>\b\d\d?:\d\d(?:[ ]?[ap]m)?\b|\b\d\d?[ ]?[ap]m\b|\bnoon\b) | (?P<day>\b(?:mon|tues|wednes|thurs|fri|satur|sun)day(?=s?\b))
     | (?P<date>\b(?:\d\d?(?:st|nd|rd|th)?[ ](?:of[ ])?)?(?:january|february|(?-i:March|May)|april|june|july|august|september|october
         |november|december)(?:[ ]\d\d?(?:st|nd|rd|th)?)?\b|\b\d\d?(?:st|nd|rd|th)\b)
-    | (?P<label>\b(?:room|invoice|order|flat|unit|ticket|issue|gate|plot|migration|pr)[ ]\#?\d+\b(?=[ ]\w))
+    | (?P<label>\b(?:room|invoice|order|flat|unit|ticket|issue|gate|port|plot|migration|pr)[ ]\#?\d+\b(?=[ ]\w))
     | (?P<number>(?<![\w-])v?{_NUMBER}(?:[a-z]{{1,2}}\b|%|\b))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -52,7 +52,9 @@ PLACED = {
     "host": r"(?:runs?|running|hosted|is|are|lives?)(?: \w+)?? (?:on|with)(?: \w+ \w+ at)?|(?:mov|migrat|switch)ed(?: \S+){0,5}? to|uses?|using",
 }
 _PLACING = {name: re.compile(rf"\b(?:{how}) (?:the )?((?:[A-ZÀ-Þ][\w-]+ ?)+)") for name, how in PLACED.items()}
-_EMPTY = stems_of("go went gone up down get got make take put not no one per only ok oh turn out back over use")
+_EMPTY = stems_of(
+    "go went gone up down get got make take put not no one per only ok oh turn out back over use said wrong"
+)
 
 
 class Claim(NamedTuple):

@@ -10,21 +10,24 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from helm.memory.terms import content_words, stem
+from helm.memory.terms import content_words, stem, stems_of
 from helm.memory.truth.claims import PLACED, Claim, tokens_of
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 SURE = 0.7
+ENDING = stems_of("longer more anymore stopped quit gave given cancelled sold left ditched closed")
 
 
 def replaces(new: Claim, old: Claim, follows: bool) -> bool:
     """`follows`: the old one was the speaker's last statement in this conversation."""
-    if follows and new.corrects and len(new.about - old.about) <= 1 and (_differing(new, old) or _denies(new, old)):
-        return not new.adds and (new.names <= old.names or not _apart(new, old))
+    differing, (ours, theirs) = _differing(new, old), _subjects(new, old)
+    says_no_more = not new.adds and not (new.about | ours) - old.about - theirs - new.former
+    if follows and (new.corrects or new.changes) and says_no_more and (differing or _denies(new, old)):
+        return True
+    if differing & {"home", "work"} and new.changes and not (new.adds or old.event or _apart(new, old)):
+        return bool(ours & theirs or new.roles & old.roles or (_own(new) and _own(old) and not ours | theirs))
     if not comparable(new, old):
         return False
-    if _differing(new, old) & {"home", "work"} and not _apart(new, old) and new.changes and not old.event:
-        return bool(new.names & old.names or new.roles & old.roles)
     first, second, first_bias, second_bias = _weights()
     logit = np.maximum(np.array(signals(new, old)) @ first + first_bias, 0) @ second + second_bias
     return bool(logit[0] >= np.log(SURE / (1 - SURE)))
@@ -39,11 +42,11 @@ def comparable(new: Claim, old: Claim) -> bool:
     if _denies(new, old):
         return True
     shared = (new.about | ours) & (old.about | theirs)
-    if not (
-        new.changes or new.ends
-    ):  # with no word of change it takes one other value, of no other subject or occasion
+    if new.ends and not differing:  # what has ended must be what was said
+        return bool(shared) and (new.about | ours) - ENDING <= old.about | theirs
+    if not new.changes:  # with no word of change it takes one other value, of no other subject or occasion
         return len(differing) == 1 and bool(shared) and not _apart(new, old) and not (new.event and old.event)
-    return bool(new.about & old.about or (shared and (differing or new.ends)))
+    return bool(new.about & old.about or (shared and differing))
 
 
 def signals(new: Claim, old: Claim) -> list[float]:
@@ -91,6 +94,10 @@ def _apart(new: Claim, old: Claim) -> bool:
     """Each names something that the other does not: two people's vans, or two plans' prices."""
     ours, theirs = _subjects(new, old)
     return bool(ours - theirs - old.about and theirs - ours - new.about)
+
+
+def _own(claim: Claim) -> bool:
+    return claim.text.lower().startswith(("i ", "i'", "we ", "we'"))
 
 
 def _first(claim: Claim) -> str | None:
