@@ -15,3 +15,11 @@ def one_line(text: str, width: int = 160) -> str:
 def day(moment: datetime) -> str:
     local = moment.astimezone()
     return f"{local.day} {local:%b %Y}"
+
+
+def abridged(text: str, most: int) -> str:
+    """Its beginning and its end. Mask it first: a cut through a credential leaves a part that nothing recognises."""
+    half = most // 2
+    return (
+        text if len(text) <= most else f"{text[:half]}\n[… {len(text) - most:,} characters not kept …]\n{text[-half:]}"
+    )

@@ -1,5 +1,8 @@
 """The one place where the features are put together."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from helm.home.paths import Home
 from helm.memory.dates.dated import DATES
 from helm.memory.decisions.rulings import DECISIONS
@@ -8,16 +11,36 @@ from helm.memory.promises.records import PROMISES
 from helm.memory.recall.passages import PASSAGES
 from helm.memory.statements.readings import STATEMENTS
 from helm.memory.truth.changes import TRUTH
+from helm.orders.events import ORDERS
+from helm.orders.reminders import REMINDERS
 from helm.projects.identity import PROJECTS
+from helm.projects.policy import POLICIES
+from helm.seats.auditions import AUDITIONS
+from helm.seats.spending import SPENDING
 from helm.store.ledger import Store
 from helm.store.migrate import migrate
 from helm.store.schema import Schema
 from helm.sweep.sources import SOURCES
 
-SCHEMA = Schema(PROJECTS, PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS, SOURCES)
+if TYPE_CHECKING:
+    from helm.orders.run import Kind
+
+SCHEMA = Schema(
+    *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
+    *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS),
+    *(SOURCES, ORDERS, REMINDERS),
+)
+
+# Each module has a function of the kind's name. It is imported only by the process that runs such an order.
+ORDER_KINDS = {"think": "helm.orders.kinds.think", "command": "helm.orders.kinds.command"}
 
 
 def open_store(home: Home) -> Store:
     store = Store(home, SCHEMA)
     migrate(store)
     return store
+
+
+def order_kind(name: str) -> "Kind":
+    kind: Kind = getattr(import_module(ORDER_KINDS[name]), name)
+    return kind

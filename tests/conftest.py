@@ -94,3 +94,12 @@ def helm_at(models):
 def helm(home, helm_at):
     with helm_at(home.root) as helm:
         yield helm
+
+
+@pytest.fixture
+def provider():
+    from tests.providers import Provider
+
+    provider = Provider()
+    yield provider
+    provider.close()

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def run_role(role: str, work: Callable[[Home, threading.Event], None], *, background: bool) -> None:
     """Run `work` as this home's only instance of the role. It should return soon after the event is set."""
     os.umask(0o077)
-    _start_logging()
+    start_logging()
     stopping = threading.Event()
     for request in (signal.SIGTERM, signal.SIGINT):
         # A handler can interrupt the main thread while that holds the event's own lock, so another thread sets it.
@@ -52,12 +52,17 @@ def run_role(role: str, work: Callable[[Home, threading.Event], None], *, backgr
             os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _watch_supervisor(stopping: threading.Event) -> threading.Event:
-    """Only supervisord holds the other end of stdin, so the pipe ends when it does, however it dies."""
+def take_lifeline() -> int:
+    """Standard input, moved to where no child can inherit it."""
     lifeline = os.dup(0)
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    orphaned = threading.Event()
+    return lifeline
+
+
+def _watch_supervisor(stopping: threading.Event) -> threading.Event:
+    """Only supervisord holds the other end of stdin, so the pipe ends when it does, however it dies."""
+    lifeline, orphaned = take_lifeline(), threading.Event()
 
     def leave_with_it() -> None:
         os.read(lifeline, 1)
@@ -94,7 +99,7 @@ def _describe(error: BaseException) -> str:
     return text
 
 
-def _start_logging() -> None:
+def start_logging() -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_DiscreetFormatter("%(asctime)s %(levelname)s %(message)s"))
     # Libraries stay at WARNING: below that they log URLs, which hold queries.

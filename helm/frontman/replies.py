@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from helm.memory.recall.hits import Hit
+from helm.orders.outbox import Delivery
 from helm.store.events import Authority, id_of, new_id
 
 Route = Literal["answer", "abstain", "act", "chat", "handoff"]
@@ -30,7 +31,7 @@ class Reply(Struct, frozen=True):
     decided: bool | None = None
     action: str | None = None
     due: datetime | None = None
-    deliveries: tuple[str, ...] = ()
+    deliveries: tuple[Delivery, ...] = ()  # served again until a client confirms them
 
 
 def conversation_id(given: str | None) -> str:

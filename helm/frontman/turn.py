@@ -2,20 +2,24 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from helm.errors import HelmError
 from helm.frontman.answers import quoting
 from helm.frontman.conversations import Conversations
 from helm.frontman.grounding import Grounding
 from helm.frontman.replies import Reply, Request
 from helm.frontman.routing import Intent, Router
-from helm.frontman.voice import Listener, Voice
+from helm.frontman.voice import Voice
 from helm.home.locks import turn_in_flight
 from helm.home.settings import Models, Settings
 from helm.memory.recall.hits import Query
 from helm.memory.recall.search import Recall
 from helm.memory.recall.vectors import adopt, embed_event
 from helm.memory.words import Message, Source, checked
+from helm.orders.outbox import waiting
 from helm.seats.encoders import Embedder
+from helm.seats.engines.protocol import Listener
 from helm.store.events import Authority, Event
 from helm.store.ledger import Store
 from helm.store.masking import MASK, mask
@@ -28,7 +32,7 @@ class Frontman:
         self.store = store
         self.conversations = Conversations(store)
         self._erasure = store.last_erasure()
-        self.voice = Voice(store.home, self.conversations, settings)
+        self.voice = Voice(store, self.conversations, settings)
         standard = Embedder(Models().embedder)  # the one that the shipped weights were fitted to
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
@@ -47,11 +51,14 @@ class Frontman:
             message = self.conversations.add(request, Message(text, CHAT, asks=intent.only_asks), request.authority)
             reply, parents = self._reply(request, message, intent, listener)
             parents += [message.id, *(hit.id for hit in reply.evidence)]
+            parents += [source for hit in reply.evidence for standing in hit.statements for source in standing.sources]
             self.conversations.add(request, Message(reply.text, CHAT, route=reply.route), Authority.ASSISTANT, parents)
             if not request.off_record:
                 embed_event(self.store, self.recall.embedder, message.seq)
         self.voice.read_ahead(request)
-        return reply
+        if request.off_record or request.authority is not Authority.OPERATOR:
+            return reply
+        return replace(reply, deliveries=tuple(waiting(self.store, request.conversation, request.project)))
 
     def tidy(self) -> None:
         """Drop from memory what was erased, or said off the record a while ago. Call it every second or so."""

@@ -28,10 +28,40 @@ class Models(Struct, frozen=True, forbid_unknown_fields=True):
     embedder: str = "Xenova/all-MiniLM-L6-v2"
 
 
+class Seats(Struct, frozen=True, forbid_unknown_fields=True):
+    frontman: str = "local"
+    thinker: str = "local"
+    dreamer: str = "local"
+    judge: str = "local"
+    researcher: str = "local"
+    challenger: str = "local"
+    friction: str = "local"
+    parietal: str = "local"
+    projenius: str = "local"
+
+
+class Spending(Struct, frozen=True, forbid_unknown_fields=True):
+    daily_cap: Annotated[float, Meta(ge=0)] = 2.0
+
+
+class McpServer(Struct, frozen=True, forbid_unknown_fields=True):
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = msgspec.field(default_factory=dict)
+    url: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("An MCP server has either a `command` or a `url`")
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     operator: Operator = Operator()
     server: Server = Server()
     models: Models = Models()
+    seats: Seats = Seats()
+    spending: Spending = Spending()
+    commands: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
+    mcp: dict[str, McpServer] = msgspec.field(default_factory=dict)
 
 
 def load_settings(home: Home) -> Settings:

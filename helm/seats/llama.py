@@ -71,8 +71,6 @@ class Llama:
         weakref.finalize(self, native.llama_free, state)
         self._state, self._vocabulary = state, vocabulary
         self._vocabulary_size = native.llama_vocab_n_tokens(vocabulary)
-        self._sampler = _sampler(self._vocabulary_size)
-        weakref.finalize(self, native.llama_sampler_free, self._sampler)
         self._cached: list[int] = []
         self.template = (native.llama_model_chat_template(model, None) or b"").decode(errors="replace")
         self.begin = self._spell(native.llama_vocab_bos(vocabulary))
@@ -112,15 +110,21 @@ class Llama:
                 raise HelmError(f"The chat model failed ({_reason()}).")
             self._cached += batch
 
-    def generate(self, limit: int) -> Iterator[bytes]:
+    def generate(self, limit: int, grammar: str | None = None) -> Iterator[bytes]:
         """Continue from the last evaluated token, until the model ends its turn or reaches the limit."""
-        native.llama_sampler_reset(self._sampler)
-        for _ in range(limit):
-            token = native.llama_sampler_sample(self._sampler, self._state, -1)
-            if native.llama_vocab_is_eog(self._vocabulary, token):
-                return
-            yield self._bytes(token, special=False)
-            self.evaluate([token])
+        rules = native.llama_sampler_init_grammar(self._vocabulary, grammar.encode(), b"root") if grammar else None
+        if grammar and not rules:
+            raise HelmError("The chat model cannot follow that schema.")
+        sampler = _sampler(self._vocabulary_size, rules)
+        try:
+            for _ in range(limit):
+                token = native.llama_sampler_sample(sampler, self._state, -1)
+                if native.llama_vocab_is_eog(self._vocabulary, token):
+                    return
+                yield self._bytes(token, special=False)
+                self.evaluate([token])
+        finally:
+            native.llama_sampler_free(sampler)
 
     def _spell(self, token: int) -> str:
         return self._bytes(token, special=True).decode(errors="replace") if token >= 0 else ""
@@ -135,11 +139,12 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     return sum(takewhile(bool, map(int.__eq__, first, second)))
 
 
-def _sampler(vocabulary_size: int) -> "native.llama_sampler_p":  # a name that only type checkers have
+def _sampler(vocabulary_size: int, rules: "native.llama_sampler_p | None") -> "native.llama_sampler_p":
     """A small model rambles when it is warm and loops when it is cold, so: cool, with a mild penalty on repeats."""
     chain: native.llama_sampler_p = native.llama_sampler_chain_init(native.llama_sampler_chain_default_params())
     for stage in (
-        native.llama_sampler_init_top_k(40),  # first, so that the rest see 40 tokens and not the whole vocabulary
+        *([rules] if rules else []),
+        native.llama_sampler_init_top_k(40),  # early, so that the rest see 40 tokens and not the whole vocabulary
         native.llama_sampler_init_penalties(vocabulary_size, 64, 1.1, 0.0, 0.0),
         native.llama_sampler_init_min_p(0.05, 1),
         native.llama_sampler_init_temp(0.3),

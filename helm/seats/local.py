@@ -38,15 +38,29 @@ class LocalModel:
                 return
             self._llama.evaluate(tokens[start : start + _PREFILL_PIECE])
 
-    def stream(self, turns: Sequence[Turn], max_tokens: int) -> Generator[str, None, None]:
-        """The reply in pieces. It ends early if the context fills, and nothing is generated ahead of the reader."""
+    def stream(
+        self,
+        turns: Sequence[Turn],
+        max_tokens: int,
+        grammar: str | None = None,
+        pause: Callable[[], None] | None = None,
+    ) -> Generator[str, None, None]:
+        """The reply in pieces. It ends early if the context fills, and nothing is generated ahead of the reader.
+
+        `pause` is called between small pieces of work, for a caller that must give way.
+        """
         tokens = self._template.tokens(turns)
         self._check_fits(tokens)
         unread = tokens[self._llama.keep_prefix(tokens[:-1]) :]  # the last token is always read, for its logits
         self.last_evaluated = len(unread)
-        self._llama.evaluate(unread)
+        step = _PREFILL_PIECE if pause else len(unread)
+        pause = pause or (lambda: None)
+        for start in range(0, len(unread), step):
+            pause()
+            self._llama.evaluate(unread[start : start + step])
         decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")  # a character can span tokens
-        for piece in self._llama.generate(min(max_tokens, self.context - len(tokens))):
+        for piece in self._llama.generate(min(max_tokens, self.context - len(tokens)), grammar):
+            pause()
             if text := decoder.decode(piece):
                 yield text
 

@@ -11,11 +11,12 @@ import apsw
 import msgspec
 
 from helm.errors import BadInput, HelmError
+from helm.home.keys import saved_keys
 from helm.home.paths import Home, write_private
 from helm.store.anchor import Anchor, Head
 from helm.store.connection import connect
 from helm.store.events import ENVELOPE, Authority, Envelope, Erased, Event, P, Payload, digest_of, key_of, new_id
-from helm.store.masking import mask_payload
+from helm.store.masking import SHORTEST, mask_payload
 from helm.store.schema import Schema
 
 SHORTEST_ID = 4
@@ -83,8 +84,9 @@ def listed(values: Iterable[object]) -> str:
 
 
 class Transaction(Reader):
-    def __init__(self, db: apsw.Connection, schema: Schema) -> None:
+    def __init__(self, db: apsw.Connection, schema: Schema, secrets: Sequence[str] = ()) -> None:
         self._db = db
+        self._secrets = secrets
         self.schema = schema
         self.tip = self.head()
         self.masked = 0  # credentials masked in this transaction
@@ -126,7 +128,7 @@ class Transaction(Reader):
         parents: Sequence[str] = (),
     ) -> Event[P]:
         """Record an event, with its credentials masked. A caller that gives a `key` first asks `event_under`."""
-        payload, masked = mask_payload(payload)
+        payload, masked = mask_payload(payload, self._secrets)
         self.masked += masked
         body, salt, now, event_id = msgspec.json.encode(payload), os.urandom(16), datetime.now(UTC), new_id()
         envelope = Envelope(
@@ -214,7 +216,7 @@ class Store(Reader):
             with self.exclusively():
                 if broken := self.lost_head():
                     raise StoreDamaged(broken)
-                tx = Transaction(self.db, self.schema)
+                tx = Transaction(self.db, self.schema, self.secrets())
                 start = tx.tip
                 yield tx
         except (StoreDamaged, apsw.CorruptError) as error:
@@ -235,6 +237,10 @@ class Store(Reader):
         finally:
             if self.db.in_transaction:
                 self.db.execute("ROLLBACK")
+
+    def secrets(self) -> list[str]:
+        """The keys that Helm was given. A very short one is a placeholder, and masking it would mangle ordinary words."""
+        return [key for key in saved_keys(self.home).values() if len(key) >= SHORTEST]
 
     def lost_head(self) -> str | None:
         head = self.anchor.head()  # read first: by the time it is there, its event has committed

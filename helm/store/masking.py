@@ -1,6 +1,7 @@
 """Credentials are replaced by a marker before anything stores, embeds or logs them."""
 
 import re
+from collections.abc import Callable, Sequence
 from typing import TypeVar, cast
 
 import msgspec
@@ -45,9 +46,12 @@ _PATTERNS = [
 ]  # fmt: skip
 
 
-def mask(text: str) -> tuple[str, int]:
-    """The text without its credentials, and how many there were."""
-    lowered, total = text.lower(), 0
+def mask(text: str, secrets: Sequence[str] = ()) -> tuple[str, int]:
+    """The text without its credentials, and how many there were. `secrets` are known ones, of whatever shape."""
+    total = 0
+    for secret in secrets:
+        text, total = text.replace(secret, MASK), total + text.count(secret)
+    lowered = text.lower()
     for cues, pattern in _PATTERNS if len(text) >= SHORTEST else ():
         if any(map(lowered.__contains__, cues)):
             text, count = re.subn(pattern, _replace, text)
@@ -60,15 +64,15 @@ def _replace(match: re.Match[str]) -> str:
     return match[0][:start] + MASK + match[0][end:]
 
 
-def mask_payload(value: T) -> tuple[T, int]:
+def mask_payload(value: T, secrets: Sequence[str] = ()) -> tuple[T, int]:
     """A payload with every string in it masked, however deep."""
     if isinstance(value, str):
-        return cast("tuple[T, int]", mask(value))
-    if not isinstance(value, Struct | tuple):
+        return cast("tuple[T, int]", mask(value, secrets))
+    if not isinstance(value, Struct | tuple | list | dict):
         return value, 0
     parts = msgspec.structs.astuple(value) if isinstance(value, Struct) else value
-    masked = [mask_payload(part) for part in parts]
+    masked = [mask_payload(part, secrets) for part in (parts.items() if isinstance(parts, dict) else parts)]
     if not (total := sum(count for _, count in masked)):
         return value, 0
-    parts = tuple(part for part, _ in masked)
-    return cast("T", parts if type(value) is tuple else type(value)(*parts)), total
+    clean, kind = [part for part, _ in masked], cast("Callable[..., T]", type(value))
+    return (kind(clean) if type(value) in (tuple, list, dict) else kind(*clean)), total

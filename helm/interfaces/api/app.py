@@ -3,8 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-import msgspec
-from fastapi import Depends, FastAPI, Response
+from fastapi import FastAPI, Response
 from fastapi import Request as HttpRequest
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
@@ -13,14 +12,18 @@ from pydantic import BaseModel, Field
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
-from helm.home.tokens import Caller
 from helm.interfaces.api.guard import Guard
+from helm.interfaces.api.orders import add_orders
+from helm.interfaces.api.plumbing import From, as_json
 from helm.interfaces.api.recall import add_recall
 from helm.interfaces.api.streaming import turn_events
 from helm.interfaces.status import ModelState, status
 from helm.memory.words import checked, well_formed
+from helm.orders.queue import Refused
 from helm.projects.identity import ensure_project, find_project, scope_for
 from helm.store.events import Authority
+
+_CODES = ((BadInput, 400), (NotAllowed, 403), (Refused, 409))
 
 
 class ChatBody(BaseModel):
@@ -30,14 +33,6 @@ class ChatBody(BaseModel):
     at: datetime | None = None
     stream: bool = False
     off_record: bool = False
-
-
-async def _caller(request: HttpRequest) -> Caller:
-    caller: Caller = request.scope["caller"]
-    return caller
-
-
-From = Annotated[Caller, Depends(_caller)]
 
 
 def create_app(frontman: Frontman, port: int) -> FastAPI:
@@ -59,31 +54,25 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
         frontman.conversations.admit(request)
         if body.stream:
             return StreamingResponse(turn_events(frontman, request), media_type="text/event-stream")
-        return _json(frontman.turn(request))
+        return as_json(frontman.turn(request))
 
     add_recall(app, frontman.recall)
+    add_orders(app, store)
 
     @app.get("/api/status")
     def health(caller: From) -> Response:
         if caller.project is not None:
             raise NotAllowed("This token is limited to one project, and the status covers all of them.")
         voice = frontman.voice
-        return _json(status(store, ModelState(voice.state, voice.detail, voice.empty_turns)))
+        return as_json(status(store, ModelState(voice.state, voice.detail, voice.empty_turns)))
 
     @app.exception_handler(HelmError)
     async def refused(request: HttpRequest, error: HelmError) -> Response:
-        return _json(
-            {"detail": str(error)},
-            400 if isinstance(error, BadInput) else 403 if isinstance(error, NotAllowed) else 503,
-        )
+        return as_json({"detail": str(error)}, next((code for kind, code in _CODES if isinstance(error, kind)), 503))
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: HttpRequest, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return _json({"detail": well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}.")}, 422)
+        return as_json({"detail": well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}.")}, 422)
 
     return app
-
-
-def _json(value: object, status_code: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status_code, {"Cache-Control": "no-store"}, "application/json")

@@ -1,8 +1,8 @@
 """The recall route."""
 
-import msgspec
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Response
 
+from helm.interfaces.api.plumbing import From, as_json
 from helm.memory.recall.hits import Query
 from helm.memory.recall.moments import first_moment, last_moment
 from helm.memory.recall.search import Recall
@@ -12,7 +12,7 @@ from helm.projects.identity import scope_for
 def add_recall(app: FastAPI, recall: Recall) -> None:
     @app.get("/api/recall")
     def search(
-        request: Request,
+        caller: From,
         q: str,
         k: int = 10,
         project: str | None = None,
@@ -26,7 +26,7 @@ def add_recall(app: FastAPI, recall: Recall) -> None:
         query = Query(
             q,
             k,
-            scope_for(recall.store, request.scope["caller"], project or None),
+            scope_for(recall.store, caller, project or None),
             person=person,
             kind=kind,
             since=first_moment(since),
@@ -34,5 +34,4 @@ def add_recall(app: FastAPI, recall: Recall) -> None:
             as_of=last_moment(as_of),
             deep=deep,
         )
-        hits = msgspec.json.encode(recall.search(query))
-        return Response(hits, headers={"Cache-Control": "no-store"}, media_type="application/json")
+        return as_json(recall.search(query))

@@ -1,12 +1,14 @@
 """The terminal chat, and `helm ask`."""
 
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from helm.errors import HelmError
 from helm.home.paths import Home, find_home
+from helm.interfaces.cli import orders
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, printable, say
 from helm.interfaces.cli.running import start
 from helm.store.events import SHORT_ID
@@ -32,6 +34,7 @@ def ask(
 ) -> None:
     """Say one thing to Helm. Starts it if it is down."""
     from helm.interfaces.cli import client
+    from helm.interfaces.cli.deliveries import confirm
     from helm.memory.words import checked
 
     home = find_home()
@@ -42,7 +45,11 @@ def ask(
         "off_record": off_record,
     }
     _ensure_up(home)
-    emit_json(client.chat(home, lambda piece: None, **fields)) if as_json else _streamed(home, **fields)
+    if as_json:
+        emit_json(reply := client.chat(home, lambda piece: None, **fields))
+        confirm(home, reply.deliveries)
+    else:
+        _streamed(home, **fields)
 
 
 @app.command()
@@ -51,7 +58,8 @@ def chat(conversation: InConversation = None, project: InProject = None, off_rec
     from helm.frontman.replies import conversation_id
 
     home = find_home()
-    fields = {"conversation": conversation_id(conversation), "project": project, "off_record": off_record}
+    conversation = conversation_id(conversation)
+    fields = {"conversation": conversation, "project": project, "off_record": off_record}
     if not sys.stdin.isatty():
         for line in filter(str.strip, sys.stdin):
             _ensure_up(home)
@@ -60,16 +68,22 @@ def chat(conversation: InConversation = None, project: InProject = None, off_rec
     from prompt_toolkit import PromptSession
     from prompt_toolkit.history import InMemoryHistory
 
+    from helm.interfaces.cli.deliveries import delivering
+
     _ask_address(home)
     start(home)
     session: PromptSession[str] = PromptSession(history=InMemoryHistory(_earlier_lines()))
     dim("Helm is listening. Ctrl-C stops a reply, and Ctrl-D leaves; Helm keeps running.")
     while True:
         try:
-            text = session.prompt([("bold", "off the record> " if off_record else "> ")])
+            with nullcontext() if off_record else delivering(home, conversation, project):
+                text = session.prompt([("bold", "off the record> " if off_record else "> ")])
             if text.strip() in ("/quit", "/exit"):
                 return
-            if text.strip():
+            if text.startswith("/reply "):
+                order, _, words = text.removeprefix("/reply ").strip().partition(" ")
+                orders.reply(order, [words])
+            elif text.strip():
                 _ensure_up(home)
                 _streamed(home, text=text, **fields)
                 say()
@@ -83,11 +97,13 @@ def chat(conversation: InConversation = None, project: InProject = None, off_rec
 
 def _streamed(home: Home, **fields: object) -> "Reply":
     from helm.interfaces.cli import client
+    from helm.interfaces.cli.deliveries import deliver
 
     reply = client.chat(home, lambda piece: print(printable(piece), end="", flush=True), **fields)
     say()
     for hit in reply.evidence:
         dim(f"  {hit.where}, {hit.when}, id {hit.id[:SHORT_ID]}")
+    deliver(home, reply.deliveries)
     return reply
 
 

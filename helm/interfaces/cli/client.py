@@ -37,6 +37,11 @@ def get(home: Home, path: str, kind: type[T], /, timeout: float = TIMEOUT, **que
         return msgspec.json.decode(response.read(), type=kind)
 
 
+def post(home: Home, path: str, **fields: object) -> None:
+    with _call(home, path, msgspec.json.encode(fields), TIMEOUT) as response:
+        response.read()
+
+
 def chat(home: Home, on_delta: Callable[[str], object], **fields: object) -> Reply:
     body = {name: well_formed(value) if isinstance(value, str) else value for name, value in fields.items()}
     with _call(home, "/api/chat", msgspec.json.encode({**body, "stream": True}), TIMEOUT) as response:

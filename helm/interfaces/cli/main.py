@@ -15,8 +15,12 @@ from helm.interfaces.cli import (
     ledger,
     memory,
     models,
+    orders,
+    policy,
     promises,
+    reminders,
     running,
+    seats,
     service,
     sources,
     sweeping,
@@ -39,6 +43,10 @@ app.command()(entities.who)
 app.command()(service.logs)
 app.add_typer(decisions.app, name="decisions")
 app.add_typer(truth.app, name="changes")
+for name, part in (("order", orders), ("reminders", reminders), ("seats", seats), ("project", policy)):
+    app.add_typer(part.app, name=name)
+app.command()(reminders.remind)
+app.command()(seats.usage)
 app.add_typer(entities.app, name="entities")
 app.add_typer(promises.app, name="owed")
 for name, group in (("sources", sources), ("models", models), ("service", service), ("tokens", tokens)):

@@ -105,8 +105,11 @@ def _prepare(home: Home) -> None:
     from helm.home.address import listen
     from helm.home.settings import load_settings
     from helm.seats.catalogue import fetch_models
+    from helm.seats.engines.choices import SEATS, choice_for
 
     settings = load_settings(home)
+    for seat in SEATS:
+        choice_for(settings, seat)
     the_store().close()
     if not _listening(home):
         listen(settings.server.port).close()

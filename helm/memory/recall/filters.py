@@ -23,6 +23,8 @@ def visible_to(query: Query, catalogue: Catalogue) -> Mask:
     visible = catalogue["prose"] & ~catalogue["asks"] if query.evidence_only else np.ones(len(catalogue), np.bool_)
     if query.project:
         visible &= catalogue["project"] == catalogue.code("project", query.project)
+    for project in query.hidden:
+        visible &= catalogue["project"] != catalogue.code("project", project)
     if query.as_of:
         visible &= catalogue["said"] <= query.as_of.timestamp()
     return visible

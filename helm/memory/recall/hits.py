@@ -22,6 +22,7 @@ class Query(Struct, frozen=True):
     until: datetime | None = None
     as_of: datetime | None = None  # search as if it were this moment
     deep: bool = False
+    hidden: tuple[str, ...] = ()  # projects to leave out, as if they did not exist
 
 
 class Hit(Struct, frozen=True):

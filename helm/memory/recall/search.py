@@ -42,7 +42,9 @@ class Recall:
             if query.deep:
                 matches = self._reread(query.text, matches)
             matches.sort(key=lambda match: -match.score)
-            standings = Standings(self.store, (m.message for m in matches[: query.k]), query.project, query.as_of)
+            standings = Standings(
+                self.store, (m.message for m in matches[: query.k]), query.project, query.as_of, query.hidden
+            )
             hits = self._hits(current_first(self.store, query, matches, standings), standings)
             return [*cards(self.store, query, named), *hits][: query.k]
 

@@ -23,6 +23,12 @@ class Standing(Struct, frozen=True):
     status: str  # current or superseded; of a decision, in_force, review, superseded or revoked
     superseded_by: Successor | None = None
     matter: str | None = None  # what a decision settles, where its own words do not say
+    event: str | None = None  # a decision's, whose words may come from other messages
+
+    @property
+    def sources(self) -> list[str]:
+        """Whatever repeats this derives from these, as well as from its message."""
+        return [*([self.event] if self.event else []), *([self.superseded_by.id] if self.superseded_by else [])]
 
     @property
     def outdated(self) -> bool:
@@ -32,24 +38,29 @@ class Standing(Struct, frozen=True):
 class Standings:
     """As things stood at a moment, and as far as a project's own events show."""
 
-    def __init__(self, store: Reader, messages: Iterable[int], project: str | None, as_of: datetime | None) -> None:
+    def __init__(
+        self, store: Reader, messages: Iterable[int], project: str | None, as_of: datetime | None, hidden: Iterable[str]
+    ) -> None:
         self._store = store
-        self._view = project, int(as_of.timestamp()) if as_of else END_OF_TIME
+        self._view = project, int(as_of.timestamp()) if as_of else END_OF_TIME, listed(hidden)
         self.of: dict[int, list[Standing]] = {}
         self.successors: dict[str, int] = {}  # for a statement, the message that holds what is current instead
         self.add(messages)
 
     def add(self, messages: Iterable[int]) -> None:
         among = "WHERE message IN (SELECT value FROM json_each(?))", listed(set(messages) - self.of.keys())
+        event = "(SELECT id FROM events WHERE events.seq = decisions.seq)"
         ruled = self._store.rows(
-            f"SELECT message, id, 'decision', text, status, body ->> 'matter' FROM decisions JOIN payloads USING (seq) {among[0]}",
+            f"SELECT message, id, 'decision', text, status, body ->> 'matter', {event} FROM decisions JOIN payloads USING (seq) {among[0]}",
             among[1],
         )
         stated = self._store.rows(
-            f"SELECT message, id, kind, text, 'current', NULL FROM statements {among[0]}", among[1]
+            f"SELECT message, id, kind, text, 'current', NULL, NULL FROM statements {among[0]}", among[1]
         )
         decided = {row[1] for row in ruled}
-        for message, statement, kind, text, status, matter in ruled + [row for row in stated if row[1] not in decided]:
+        for message, statement, kind, text, status, matter, made in ruled + [
+            row for row in stated if row[1] not in decided
+        ]:
             later = self._latest(statement, statement in decided) if status in ("current", "superseded") else None
             if later:
                 self.successors[statement] = later[0]
@@ -57,7 +68,7 @@ class Standings:
             elif status == "superseded":
                 status = "in_force"
             self.of.setdefault(message, []).append(
-                Standing(statement, kind, text, status, later[1] if later else None, matter)
+                Standing(statement, kind, text, status, later[1] if later else None, matter, made)
             )
 
     def _latest(self, statement: str, is_decision: bool) -> tuple[int, Successor] | None:
@@ -67,7 +78,8 @@ class Standings:
         sql = f"""SELECT later.id, later.message, events.id, later.text, later.said
                   FROM {links} AS link CROSS JOIN {table} AS later ON later.id = link.{new}
                   JOIN events ON events.seq = later.message
-                  WHERE link.{old} = ?1 AND (?2 IS NULL OR later.project = ?2) AND link.since <= ?3 ORDER BY link.since DESC LIMIT 1"""
+                  WHERE link.{old} = ?1 AND (?2 IS NULL OR later.project = ?2) AND link.since <= ?3
+                  AND coalesce(later.project, '') NOT IN (SELECT value FROM json_each(?4)) ORDER BY link.since DESC LIMIT 1"""
         found, passed = None, set()
         while statement not in passed and (rows := self._store.rows(sql, statement, *self._view)):
             passed.add(statement)

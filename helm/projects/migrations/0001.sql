@@ -10,3 +10,9 @@ CREATE TABLE project_folders (
     project TEXT NOT NULL,
     folder TEXT NOT NULL UNIQUE
 ) STRICT;
+
+CREATE TABLE policies (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    project TEXT NOT NULL,
+    local_only INTEGER NOT NULL
+) STRICT;

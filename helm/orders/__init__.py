@@ -1,0 +1,1 @@
+"""Handed-off work, which survives anything, and its delivery, which closes once."""

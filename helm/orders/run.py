@@ -1,0 +1,137 @@
+"""One attempt at an order. A kind is a function from a `Run` to a `Result`, written as if it were never interrupted.
+
+After a kill or a wait it is simply called again from the top. Each step that had finished returns what it returned
+before, so whatever costs money or changes the world belongs inside a step, and nothing else may depend on chance.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from helm.errors import HelmError
+from helm.home.locks import yield_to_turns
+from helm.home.settings import Settings
+from helm.orders import queue
+from helm.orders.events import Logged, StepDone
+from helm.orders.queue import Claim, Refused
+from helm.store.events import Authority, Event
+from helm.store.ledger import Store, StoreDamaged
+
+T = TypeVar("T")
+
+
+class Result(NamedTuple):
+    text: str
+    outcome: str | None = None
+
+
+class TryAgain(HelmError):
+    """A failure that may pass. Any other HelmError fails the order at once."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait or 15  # seconds
+
+
+class Postponed(Exception):
+    """Not the order's fault, and no use trying before then: the day's spending cap is reached, say."""
+
+    def __init__(self, reason: str, until: datetime) -> None:
+        super().__init__(reason)
+        self.until = until
+
+
+class _Asking(BaseException):
+    """Unwinds the kind, past any handler of its own, so that the order holds no process while it waits."""
+
+
+def is_yes(reply: str) -> bool:
+    """A reply that goes on to set conditions is not one."""
+    return bool(
+        re.fullmatch(r"(?:(?:y|yes|ok|okay|approved?|go ahead|do it|please)\W*)+", reply.strip(), re.IGNORECASE)
+    )
+
+
+class Run:
+    def __init__(self, store: Store, settings: Settings, claim: Claim) -> None:
+        self.store = store
+        self.settings = settings
+        self.order = claim.order
+        self._claim = claim
+        self._sources: dict[str, None] = {}
+
+    @property
+    def sources(self) -> list[str]:
+        """Every event whose words this run has seen. Its steps and its result are erased with any of them."""
+        return list(self._sources)
+
+    def saw(self, *events: str) -> None:
+        self._sources.update(dict.fromkeys(events))
+
+    def step(self, name: str, kind: type[T], work: Callable[[], T], by: Authority = Authority.ASSISTANT) -> T:
+        """Do a piece of work once. Its value is in the ledger, with credentials masked, before it is returned."""
+        done = self._journalled(name)
+        if done is None:
+            if not queue.holds(self.store, self._claim):
+                raise Refused("The claim has ended.")
+            value = msgspec.to_builtins(work())
+            yield_to_turns(self.store.home)
+            with self.store.write() as tx:
+                queue.insist(tx, self._claim)
+                done = queue.journal(tx, self.order, StepDone(name, value), by, self._still_there())
+        self.saw(*done.parents[1:])
+        return msgspec.convert(done.payload.value, kind)
+
+    def note(self, text: str) -> str:
+        """Keep output from within a step. Unlike a step, it is no sign that the order is getting anywhere."""
+        with self.store.write() as tx:
+            queue.insist(tx, self._claim)
+            noted = tx.append(Logged(text), Authority.TOOL, project=self.order.project, parents=[self.order.id])
+        return noted.payload.text
+
+    def finished(self, name: str) -> bool:
+        return self._journalled(name) is not None
+
+    def ask(self, name: str, question: str) -> str:
+        """The operator's reply. Until there is one, the order waits, for days if need be."""
+        if done := self._journalled(name):
+            self.saw(done.id)
+            return str(done.payload.value)
+        queue.ask_operator(self.store, self._claim, name, question, self._still_there())
+        raise _Asking
+
+    def carry_out(self, kind: "Kind") -> None:
+        """Every way in which an attempt can end, except the death of its process, which the worker sees."""
+        store, claim = self.store, self._claim
+        try:
+            result = kind(self)
+            if not result.text.strip():
+                raise TryAgain("It produced an empty result.")
+            queue.accept_result(
+                store, self.order, result.text, Authority.ASSISTANT, claim.fence, result.outcome, self._still_there()
+            )
+        except (_Asking, Refused):
+            pass
+        except Postponed as delay:
+            queue.release(store, claim, str(delay), delay.until)
+        except StoreDamaged:
+            raise
+        except HelmError as error:
+            queue.set_back(store, claim, str(error), error.wait if isinstance(error, TryAgain) else None)
+
+    def _journalled(self, name: str) -> Event[StepDone] | None:
+        clause = "WHERE seq = (SELECT seq FROM order_steps WHERE order_id = ? AND name = ?)"
+        return next(iter(self.store.events(StepDone, clause, self.order.id, name)), None)
+
+    def _still_there(self) -> list[str]:
+        """What is made from something that was erased meanwhile must not be stored, so the attempt starts over."""
+        sql = "SELECT 1 FROM erasures WHERE event IN (SELECT value FROM json_each(?))"
+        if self.store.rows(sql, msgspec.json.encode(self.sources).decode()):
+            raise TryAgain("Something that it had read was forgotten.")
+        return self.sources
+
+
+Kind = Callable[[Run], Result]

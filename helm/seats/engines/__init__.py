@@ -1,0 +1,1 @@
+"""What can sit in a seat. Each engine makes one attempt; `seats.consulting` has the retries."""
