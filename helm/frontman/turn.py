@@ -58,7 +58,8 @@ class Frontman:
         self.voice.read_ahead(request)
         if request.off_record or request.authority is not Authority.OPERATOR:
             return reply
-        return replace(reply, deliveries=tuple(waiting(self.store, request.conversation, request.project)))
+        scope = request.project if request.limited else None  # a reminder must reach the operator in any chat of theirs
+        return replace(reply, deliveries=tuple(waiting(self.store, request.conversation, scope)))
 
     def tidy(self) -> None:
         """Drop from memory what was erased, or said off the record a while ago. Call it every second or so."""

@@ -40,7 +40,9 @@ def place_order(
         from helm.orders.kinds.command import command_for
 
         command_for(store, load_settings(store.home), using, project)
-    due, cron = read_schedule(when, datetime.now(UTC))[:2] if when else (None, None)
+    due, cron, unread = read_schedule(when, datetime.now(UTC))[:3] if when else (None, None, "")
+    if unread:
+        raise BadInput(f"Helm did not understand {unread!r} as part of a time.")
     with store.write() as tx:
         return queue.file_order(tx, Filed(kind, text, using, due, cron), by, project, conversation).id
 

@@ -44,7 +44,8 @@ def select(store: Reader, selection: Selection) -> list[str]:
         raise BadInput("Say what to forget: ids, --query, --conversation, --source or --project.")
     patterns = [] if selection.query is None else _patterns(selection.query)
     # A scan and not the index, which leaves out Helm's replies and harness text, and which stems.
-    sql = f"SELECT id, body ->> 'text' FROM events JOIN payloads USING (seq) WHERE {' AND '.join(conditions) or 'true'}"
+    words = "coalesce(body ->> 'text', (SELECT group_concat(atom, ' ') FROM json_tree(body, '$.value') WHERE json_tree.type = 'text'))"
+    sql = f"SELECT id, {words} FROM events JOIN payloads USING (seq) WHERE {' AND '.join(conditions) or 'true'}"
     rows = store.db.execute(sql, tuple(conditions.values()))
     return with_descendants(store, [event for event, text in rows if all(p.search(text or "") for p in patterns)])
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 import psutil
 
 from helm.home.supervisor import kill_group
+from helm.orders.events import MARK
 from helm.orders.queue import Claim
-
-MARK = "HELM_ORDER"  # in the environment, by which descendants are found even after they leave the process group
 
 
 class Child:

@@ -15,7 +15,12 @@ REFRESH = 60  # seconds, within which a change of time zone is noticed
 CURSOR = "announced"
 
 # A notification can show on a locked screen and stay in the desktop's own history, so it holds none of the text.
-_NEWS = {"reminder": "A reminder is due.", "question": "An order is waiting on you.", "failure": "An order failed."}
+_NEWS = {
+    "reminder": "A reminder is due.",
+    "question": "An order is waiting on you.",
+    "delay": "An order is held up.",
+    "failure": "An order failed.",
+}
 
 log = logging.getLogger(__name__)
 

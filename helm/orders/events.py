@@ -14,6 +14,7 @@ from helm.store.schema import Feature
 Status = Literal["queued", "running", "waiting", "answered", "closed", "failed", "cancelled"]
 OPEN: tuple[Status, ...] = ("queued", "running", "waiting")
 SETTLED: tuple[Status, ...] = ("answered", "closed", "failed", "cancelled")
+MARK = "HELM_ORDER"  # holds the order's id in the environment of all that it starts
 EXTERNAL = "external"  # the one kind that the worker does not run
 
 
@@ -88,7 +89,7 @@ class Posted(Payload, frozen=True):
     """Something that is to reach the operator. Its first parent is what it is about."""
 
     TYPE = "post"
-    kind: str  # result, question, failure, reminder
+    kind: str  # result, question, delay, failure, reminder
     text: str
 
 

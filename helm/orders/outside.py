@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from helm.errors import HelmError
 from helm.home.settings import McpServer
-from helm.orders.children import MARK
+from helm.orders.events import MARK
 from helm.seats.engines.protocol import Tool
 
 if TYPE_CHECKING:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from helm.errors import BadInput, HelmError
 from helm.memory.words import checked
+from helm.orders.clock import next_time
 from helm.orders.events import (
     EXTERNAL,
     OPEN,
@@ -31,9 +32,9 @@ from helm.orders.events import (
 )
 from helm.orders.outbox import post, withdraw
 from helm.orders.records import events_of, filing, status_of
-from helm.orders.schedules import next_time
+from helm.projects.policy import local_only
 from helm.store.events import Authority, Event
-from helm.store.ledger import Store, Transaction
+from helm.store.ledger import Store, Transaction, listed
 
 MOST_SETBACKS = 6  # in a row, with no step finished between them
 MOST_OPEN = 10_000
@@ -66,11 +67,14 @@ def file_order(
 
 def claim_next(store: Store, holder: str, external: bool, project: str | None = None) -> Claim | None:
     sql = """SELECT id FROM orders WHERE status = 'queued' AND due <= ?1 AND (kind = ?2) = ?3
-             AND (?4 IS NULL OR project = ?4) ORDER BY due, seq LIMIT 1"""
-    if not store.rows(sql, time.time(), EXTERNAL, external, project):
+             AND (?4 IS NULL OR project = ?4) AND coalesce(project, '') NOT IN (SELECT value FROM json_each(?5))
+             ORDER BY due, seq LIMIT 1"""
+    # An outside agent gets a local-only project's work only if the operator has tied it to that project.
+    private = listed(local_only(store) if external and project is None else ())
+    if not store.rows(sql, time.time(), EXTERNAL, external, project, private):
         return None
     with store.write() as tx:
-        for order in (filing(tx, found) for found in tx.column(sql, time.time(), EXTERNAL, external, project)):
+        for order in (filing(tx, found) for found in tx.column(sql, time.time(), EXTERNAL, external, project, private)):
             fence = _move(tx, order, Claimed(holder)).seq
             if external:
                 tx.execute("INSERT INTO leases VALUES (?, ?)", fence, time.time() + LEASE)
@@ -145,11 +149,33 @@ def reply(store: Store, order: Event[Filed], text: str) -> None:
         _move(tx, order, Requeued("The operator replied."))
 
 
-def release(store: Store, claim: Claim, reason: str, until: datetime | None = None) -> None:
+def release(store: Store, claim: Claim, reason: str) -> None:
     """Put an order back through no fault of its own."""
     with store.write() as tx:
         if holds(tx, claim):
+            _move(tx, claim.order, Requeued(reason))
+
+
+def postpone(store: Store, claim: Claim, reason: str, until: datetime) -> None:
+    """The operator is told the first time."""
+    with store.write() as tx:
+        if holds(tx, claim):
             _move(tx, claim.order, Requeued(reason, until))
+            if not tx.rows("SELECT 1 FROM posts WHERE about = ? AND kind = 'delay'", claim.order.id):
+                post(tx, claim.order, Posted("delay", reason), Authority.HARNESS)
+
+
+def mend_after_erasure(store: Store) -> None:
+    """An order whose question or result went with something that was forgotten must not wait for ever."""
+    sql = """SELECT id, status FROM orders WHERE status IN ('waiting', 'answered')
+             AND NOT EXISTS (SELECT 1 FROM posts WHERE about = orders.id AND posts.seq > move)"""
+    with store.write() as tx:
+        for order, status in tx.rows(sql):
+            if status == "waiting":
+                _move(tx, filing(tx, order), Requeued("Its question drew on something that was forgotten."))
+            else:
+                gone = Posted("result", "Its result drew on something that was forgotten, and was erased with it.")
+                post(tx, filing(tx, order), gone, Authority.HARNESS)
 
 
 def set_back(store: Store, claim: Claim, reason: str, wait: float | None) -> None:
@@ -171,8 +197,10 @@ def set_back(store: Store, claim: Claim, reason: str, wait: float | None) -> Non
 
 
 def cancel(store: Store, order: Event[Filed], by: Authority = Authority.OPERATOR) -> None:
-    """The worker then ends its processes. Cancelling the open order of a recurring series ends the series."""
+    """The worker then ends its processes. Any order of a recurring series stands for its open one, and ends the series."""
     with store.write() as tx:
+        while following := events_of(tx, order.id, Filed):
+            order = following[0]
         if (status := status_of(tx, order.id)[0]) not in (*OPEN, "answered"):
             raise Refused(f"The order is already {status}.")
         withdraw(tx, order.id)

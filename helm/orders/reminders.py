@@ -1,18 +1,21 @@
 """Reminders. Firing is one transaction with its post, so each occurrence fires once, however long Helm was away."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from helm.errors import BadInput
 from helm.memory.words import checked
+from helm.orders.clock import next_time, spelled
 from helm.orders.events import Posted
 from helm.orders.outbox import post, withdraw
-from helm.orders.schedules import Schedule, next_time, spelled
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
+
+if TYPE_CHECKING:
+    from helm.orders.schedules import Schedule
 
 LATE = 120  # seconds
 
@@ -37,7 +40,7 @@ class Reminder(Struct, frozen=True):
     cron: str | None
 
 
-def set_reminder(store: Store, schedule: Schedule, project: str | None = None) -> Reminder:
+def set_reminder(store: Store, schedule: "Schedule", project: str | None = None) -> Reminder:
     if not schedule.rest:
         raise BadInput("Say what the reminder is for.")
     with store.write() as tx:

@@ -82,7 +82,7 @@ class Run:
             with self.store.write() as tx:
                 queue.insist(tx, self._claim)
                 done = queue.journal(tx, self.order, StepDone(name, value), by, self._still_there())
-        self.saw(*done.parents[1:])
+        self.saw(done.id, *done.parents[1:])
         return msgspec.convert(done.payload.value, kind)
 
     def note(self, text: str) -> str:
@@ -116,7 +116,7 @@ class Run:
         except (_Asking, Refused):
             pass
         except Postponed as delay:
-            queue.release(store, claim, str(delay), delay.until)
+            queue.postpone(store, claim, str(delay), delay.until)
         except StoreDamaged:
             raise
         except HelmError as error:

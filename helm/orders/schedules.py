@@ -1,25 +1,20 @@
-"""Plain-language times and recurrences. A recurrence is kept as cron, and read on the clock where the operator now is."""
+"""Plain-language times and recurrences. Where a text could be read two ways, Helm says so and guesses nothing."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from helm.errors import BadInput
+from helm.memory.dates.finding import When, find_times
+from helm.orders.clock import next_time, spelled, zone
+from helm.orders.recurrences import DEFAULT_HOUR, EVERY, read_recurrence
 
-DEFAULT_HOUR = 9  # for a day with no time
-
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
-_DAY = r"(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?s?"
-_PARTS = {"morning": 9, "afternoon": 14, "evening": 18, "night": 21}
-_EVERY = re.compile(
-    rf"""\b(?:(?:every|each)[ ](?:(?P<count>\d+|other|\w+(?=[ ](?:minute|hour|day|week|month)s))[ ])?
-        (?P<unit>{_DAY}(?:(?:,[ ]|,?[ ]and[ ]){_DAY})*|weekday|weekend|minute|hour|day|week|month|year|{"|".join(_PARTS)})s?
-    |on[ ](?P<plural>weekday|weekend|(?:sun|mon|tues|wednes|thurs|fri|satur)day)s
-    |(?P<adverb>hourly|daily|weekly|monthly|yearly)(?=[ ](?:at|on|to)\b|\W*$))\b""",
-    re.IGNORECASE | re.VERBOSE,
+_ADDRESS = re.compile(r"^(?:remind )?(?:me\b)?[ ,:]*", re.IGNORECASE)
+_TASK = re.compile(r"(?:^| )(?:to|that|about) (?!\d|\w+day\b(?!['’]))", re.IGNORECASE)
+_CLOCK_ONLY = re.compile(
+    r"(?:(?:at|by|around) )?(?:[\d:. ]+(?:[ap]\.?m\.?)?|noon|midnight|(?:half |quarter )?(?:past |to )?\w+(?: o['’]clock)?)",
+    re.I,
 )
-_DATE_OF_MONTH = re.compile(r"\b(?:on )?the (?:(\d\d?)(?:st|nd|rd|th)|(first|last)(?: day)?)(?: of\b)?", re.IGNORECASE)
 
 
 class Schedule(NamedTuple):
@@ -29,110 +24,58 @@ class Schedule(NamedTuple):
     read_at: datetime
 
 
-def zone() -> ZoneInfo:
-    """Read afresh each time, so that it follows a computer that travels."""
-    import tzlocal
-
-    return tzlocal.reload_localzone()
-
-
-def next_time(cron: str, after: datetime) -> datetime:
-    """A time that the clocks pass twice comes once, and one that they skip comes as they change."""
-    from cronsim import CronSim, CronSimError
-
-    try:
-        return next(due for due in CronSim(cron, after.astimezone(zone())) if due.timestamp() > after.timestamp())
-    except (CronSimError, StopIteration) as error:
-        raise BadInput(f"{cron!r} is not a schedule that ever comes round.") from error
-
-
-def spelled(moment: datetime) -> str:
-    local = moment.astimezone(zone())
-    return f"{local:%a} {local.day} {local:%b %Y at %H:%M}"
-
-
-def explained(cron: str) -> str:
-    from cronsim import CronSim
-
-    return CronSim(cron, datetime.now(UTC)).explain().replace("At", "at", 1).replace("Every", "every", 1)
-
-
 def read_schedule(text: str, now: datetime) -> Schedule:
-    """The one time in a text. Where there is none, or it could be read two ways, it says so and guesses nothing."""
-    from helm.memory.dates.finding import find_times
-
-    now = now.astimezone(zone())
-    if every := _EVERY.search(text):
-        return _recurring(text, every, now)
-    times = find_times(text, now, "future")
-    if not times:
+    """If it opens with a time, as in "on Friday to book the 7pm table", other times belong to what is to be done."""
+    now, text = now.astimezone(zone()), _ADDRESS.sub("", " ".join(text.split()))
+    times = [when for when in find_times(text, now, "future") if not _describes(text, when)]
+    opening = task.start() if (task := _TASK.search(text)) else len(text)
+    leading = [when for when in times if when.span.start < opening]
+    if EVERY.search(text, 0, opening if leading else len(text)):
+        cron, used = read_recurrence(text, now, opening if EVERY.search(text, 0, opening) else len(text))
+        return Schedule(next_time(cron, now), cron, _without(text, used), now)
+    chosen = leading or times
+    if len(leading) == 1 and times[-1] not in leading and not text[times[-1].span.stop :].strip(" .!"):
+        chosen = [*leading, times[-1]] if _complete_each_other(text, leading[0], times[-1]) else leading
+    if not chosen:
         raise BadInput('Say when, such as "tomorrow at 9", "in 20 minutes" or "every Monday at 8".')
-    # In "on Monday to prepare Thursday's talk", the later time is part of what is to be remembered.
-    when = (
-        min(times, key=lambda when: when.start.timestamp())
-        if len({w.timed for w in times}) == 1
-        else next(w for w in times if w.timed)
-    )
-    days = (
-        [other for other in times if not other.timed and other.span.start == 0]
-        if when.timed and when.start.date() <= now.date()
-        else []
-    )
-    if when.ambiguous:
+    when = chosen[0]
+    if len(chosen) == 2 and _complete_each_other(text, *chosen):
+        when = find_times(" ".join(w.span.of(text) for w in sorted(chosen, key=lambda w: w.timed)), now, "future")[0]
+    elif len(chosen) > 1:
         raise BadInput(
-            f"{when.span.of(text)!r} could be {' or '.join(map(spelled, when.readings))}; write the month's name."
+            f"That has more than one time ({', '.join(w.span.of(text) for w in chosen)}); put the one you mean first."
         )
+    return Schedule(_due(when, now), None, _without(text, [w.span for w in chosen]), now)
+
+
+def _due(when: When, now: datetime) -> datetime:
+    if when.ambiguous:
+        raise BadInput(f"That could be {' or '.join(map(spelled, when.readings))}; write the month's name.")
     due = when.start.astimezone(now.tzinfo)
-    if days:  # "tomorrow, call Ana at 9"
-        due = datetime.combine(days[0].start.date(), due.timetz())
-    elif not when.timed and due.hour == 0:
+    if not when.timed and due.hour < DEFAULT_HOUR:
         due = due.replace(hour=DEFAULT_HOUR)
     if due.timestamp() <= now.timestamp():
-        raise BadInput(f"{spelled(due)} has passed; give a later time.")
-    return Schedule(due, None, _without(text, [when.span, *(day.span for day in days[:1])]), now)
-
-
-def _recurring(text: str, every: re.Match[str], now: datetime) -> Schedule:
-    from helm.memory.dates.finding import find_times
-
-    adverbs = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
-    unit, count = (every["unit"] or every["plural"] or adverbs[every["adverb"].lower()]).lower(), every["count"] or "1"
-    cycle = {"minute": 60, "hour": 24}.get(unit, 1)
-    if not count.isdigit() or not int(count) or cycle % int(count):
         raise BadInput(
-            f"Helm cannot repeat {every[0]!r}; give days of the week, a day of the month, or a divisor of an hour or a day."
+            "Give a time of day too." if when.end > now else f"{spelled(due)} has passed; give a later time."
         )
-    dated = _DATE_OF_MONTH.search(text) if unit == "month" else None
-    used = [every.span(), *([dated.span()] if dated else [])]
-    blanked = "".join(
-        " " if any(start <= n < stop for start, stop in used) else letter for n, letter in enumerate(text)
-    )
-    if unit in _PARTS:  # which says whether "at 8" is in the morning
-        blanked += f" in the {'evening' if unit == 'night' else unit}"
-    times = find_times(blanked, now.replace(hour=0, minute=0), "future")
-    clock = next((when for when in times if when.timed), None)
-    day = next((when for when in times if unit in ("week", "year")), None)
-    used += [when.span for when in (clock, day) if when]
-    minute, hour = (clock.start.minute, clock.start.hour) if clock else (0, _PARTS.get(unit, DEFAULT_HOUR))
-    first = day.start if day else now
-    if unit in _PARTS and unit != "morning" and hour < 12:
-        hour += 12
-    date = (dated[1] or {"first": "1", "last": "L"}[dated[2].lower()]) if dated else str(now.day)
-    date = "L" if date == "31" else date
-    named = ",".join(str(_DAYS.index(name[:3])) for name in re.findall(rf"\b{_DAY}\b", unit))
-    weekdays = named or {"weekday": "1-5", "weekend": "0,6", "week": str(first.isoweekday() % 7)}.get(unit, "*")
-    cron = {
-        "minute": f"*/{count} * * * *",
-        "hour": f"0 */{count} * * *",
-        "month": f"{minute} {hour} {date} * *",
-        "year": f"{minute} {hour} {first.day} {first.month} *",
-    }.get(unit, f"{minute} {hour} * * {weekdays}")
-    return Schedule(next_time(cron, now), cron, _without(text, used), now)
+    return due
+
+
+def _describes(text: str, when: When) -> bool:
+    """As in "tomorrow's launch" and "the 5pm train"."""
+    before, after = text[: when.span.start].lower(), text[when.span.stop :]
+    return after.startswith(("'s", "’s")) or (when.timed and before.endswith(("the ", "'s ", "’s ", "my ", "our ")))
+
+
+def _complete_each_other(text: str, one: When, other: When) -> bool:
+    """A day, and a time of day that names none."""
+    day, clock = sorted((one, other), key=lambda when: when.timed)
+    return clock.timed and not day.timed and bool(_CLOCK_ONLY.fullmatch(clock.span.of(text)))
 
 
 def _without(text: str, spans: list[tuple[int, int]]) -> str:
-    for start, stop in sorted(set(spans), reverse=True):
-        text = re.sub(r"\b(?:on|at|by|for|in) $", "", text[:start], flags=re.IGNORECASE) + text[stop:]
-    return re.sub(
-        r"^(?:remind )?(?:me\b)?[ ,:]*(?:to |that |about )?", "", " ".join(text.split()), flags=re.IGNORECASE
-    ).strip(" ,.")
+    marked = "".join(
+        "\0" if any(start <= n < stop for start, stop in spans) else letter for n, letter in enumerate(text)
+    )
+    text = re.sub(r"(?:\b(?:on|at|by|for|in|and|of) )?\0+", "", marked, flags=re.IGNORECASE)
+    return re.sub(r"^[ ,:]*(?:to |that |about )?", "", " ".join(text.split()), flags=re.IGNORECASE).strip(" ,.")

@@ -83,12 +83,13 @@ class Toolbox:
         return run.step(step, str, lambda: self._outcome(action), Authority.TOOL)
 
     def _refusal(self, step: str, action: _Action) -> str | None:
-        """Approval is of one preview. If the file has changed while the order waited, the operator is asked again."""
+        """Approval is of one preview, once. If the file has changed or the round is being redone, it asks again."""
         preview, _ = mask(action.preview(), self._run.store.secrets())
         if action.tier in self._grants:
             return None
         reply = self._run.ask(
-            f"{step} approval {id_of(preview)}", f"{preview}\n\nReply yes to allow it, or say why not."
+            f"{step} approval {id_of(preview, sorted(self._run.sources))}",
+            f"{preview}\n\nReply yes to allow it, or say why not.",
         )
         return None if is_yes(reply) else f"The operator did not allow it, and said: {reply}"
 
@@ -116,6 +117,8 @@ class Toolbox:
             case "search_files", {"text": str(text)} if space:
                 return _Action(lambda: space.search(text))
             case "write_file", {"path": str(path), "text": str(text)} if space:
+                if space.size(path) > LONGEST_RESULT:  # it has read only part of that file, and would lose the rest
+                    raise BadInput("That file is too long to rewrite whole.")
                 return _Action(
                     lambda: space.write(path, text),
                     "write",

@@ -19,7 +19,7 @@ CLOCK = 1  # seconds between looks at what has fallen due
 def work(store: Store, stopping: threading.Event) -> None:
     _recover(store)
     children: list[Child] = []
-    version, looked = None, 0.0
+    version, erasure, looked = None, 0, 0.0
     try:
         while not stopping.is_set():
             changed = version != (version := store.db.pragma("data_version"))
@@ -32,6 +32,8 @@ def work(store: Store, stopping: threading.Event) -> None:
                 yield_to_turns(store.home)
                 children = [child for child in children if _carries_on(store, child)]
                 queue.expire_leases(store)
+                if erasure != (erasure := store.last_erasure()):
+                    queue.mend_after_erasure(store)
                 while len(children) < SLOTS and (claim := queue.claim_next(store, "worker", external=False)):
                     children.append(Child(claim))
             stopping.wait(POLL / 5 if children else POLL)

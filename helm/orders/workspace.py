@@ -8,7 +8,7 @@ from pathlib import Path
 
 from helm.errors import BadInput
 from helm.projects.policy import local_only, policy_of
-from helm.store.ledger import Store
+from helm.store.ledger import Store, listed
 from helm.store.masking import MASK, mask
 from helm.sweep.sources import exclusions
 
@@ -21,7 +21,11 @@ _UNSEARCHED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__"}
 class Workspace:
     def __init__(self, store: Store, project: str | None, root: Path) -> None:
         self.root = root.resolve()
-        others = (policy_of(store, other).workspace for other in local_only(store) if other != project)
+        private = [other for other in local_only(store) if other != project]
+        others = [policy_of(store, other).workspace for other in private]
+        others += store.column(
+            "SELECT folder FROM project_folders WHERE project IN (SELECT value FROM json_each(?))", listed(private)
+        )
         self._barred = [store.home.root, *(Path(folder).resolve() for folder in others if folder)]
         self._excluded = exclusions(store)
         self._secrets = store.secrets()
@@ -33,6 +37,10 @@ class Workspace:
                 sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir() if self._open_to(entry))
             )
         return mask(self._text(path), self._secrets)[0]
+
+    def size(self, name: str) -> int:
+        path = self._place(name)
+        return path.stat().st_size if path.exists() else 0
 
     def search(self, text: str) -> str:
         matches: list[str] = []

@@ -62,10 +62,16 @@ class Seat:
             choice = self.engine_for(sent)
             try:
                 said = self._call(choice, ask, sent, listen)
-                if _has_content(said):
-                    return said.line
-                failure: HelmError = Unavailable("it gave an empty reply")
-                if said.cut_short:  # reasoning used the whole budget
+                # What was cut short may have been on its way to using a tool, so it is no answer.
+                if _has_content(said) and not (said.cut_short and ask.tools):
+                    marked = said.cut_short and not ask.schema
+                    return (
+                        replace(said.line, text=f"{said.line.text} [cut off at the length limit]")
+                        if marked
+                        else said.line
+                    )
+                failure: HelmError = Unavailable("its reply was empty or cut short")
+                if said.cut_short:  # often by reasoning, which the limit includes
                     ask = replace(ask, max_tokens=2 * ask.max_tokens)
             except TooLong as error:
                 failure, ask = error, _shortened(ask)

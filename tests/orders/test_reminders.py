@@ -39,6 +39,19 @@ def move_to():
         ("bins every Monday and Thursday at 7pm", "01-04 19:00", "0 19 * * 1,4", "bins"),
         ("every evening at 8 to lock up", "01-02 20:00", "0 20 * * *", "lock up"),
         ("pay rent on the 1st of every month", "02-01 09:00", "0 9 1 * *", "pay rent"),
+        ("on Friday to book the 7pm table", "01-08 09:00", None, "book the 7pm table"),
+        ("to call Ana tomorrow about the lease at 4pm", "01-03 16:00", None, "call Ana about the lease"),
+        ("at 9 to call Ana tomorrow", "01-03 09:00", None, "call Ana"),
+        ("in 2 hours to check the 5pm train", "01-02 15:00", None, "check the 5pm train"),
+        ("to call Ana on Friday about tomorrow's launch", "01-08 09:00", None, "call Ana about tomorrow's launch"),
+        ("tomorrow morning to cancel what bills every month", "01-03 09:00", None, "cancel what bills every month"),
+        ("every night at 1am to back up", "01-03 01:00", "0 1 * * *", "back up"),
+        ("every Monday to Wednesday at 8 to run", "01-04 08:00", "0 8 * * 1,2,3", "run"),
+        ("on Mondays and Thursdays at 7pm to row", "01-04 19:00", "0 19 * * 1,4", "row"),
+        ("every Friday evening to ring Mum", "01-08 18:00", "0 18 * * 5", "ring Mum"),
+        ("weekdays at 8 to stretch", "01-04 08:00", "0 8 * * 1-5", "stretch"),
+        ("to stretch everyday at 8", "01-03 08:00", "0 8 * * *", "stretch"),
+        ("the last Friday of every month to invoice", "01-29 09:00", "0 9 * * 5L", "invoice"),
         ("every 15 minutes to blink", "01-02 13:15", "*/15 * * * *", "blink"),
     ],
 )
@@ -48,7 +61,15 @@ def test_plain_language_times(text, due, cron, rest):
 
 
 @pytest.mark.parametrize(
-    "text", ["to call the vet", "on 03/04 to call", "yesterday at 9 to call", "every other week to call"]
+    "text",
+    [
+        "to call the vet",
+        "on 03/04 to call",
+        "yesterday at 9 to call",
+        "every other week to call",
+        "every day at 9am and 5pm to call",
+        "every second Tuesday to call",
+    ],
 )
 def test_a_missing_ambiguous_past_or_unsupported_time_is_refused(text):
     with pytest.raises(BadInput):

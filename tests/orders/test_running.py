@@ -8,7 +8,7 @@ import pytest
 from helm.errors import BadInput
 from helm.home.keys import save_key
 from helm.home.settings import McpServer, Models, Seats, Settings, Spending
-from helm.memory.forgetting import forget
+from helm.memory.forgetting import Selection, forget, select
 from helm.memory.indexing import Indexer
 from helm.memory.words import remember
 from helm.orders import outbox, queue
@@ -206,6 +206,8 @@ def test_a_hosted_thinker_recalls_nothing_local_only_and_its_result_goes_with_it
     before = find_order(store, order.id)
     rebuild(store)
     assert (before, before.status, before.result) == (find_order(store, order.id), "answered", None)
+    queue.mend_after_erasure(store)
+    assert "forgotten" in outbox.waiting(store)[0].text
     assert not any(b"$80" in path.read_bytes() for path in store.home.root.glob("helm.*"))
 
 
@@ -214,11 +216,15 @@ def test_the_local_model_thinks_without_tools_and_says_so(provider, file, attemp
     assert "local model" in attempt(seats=Seats()).result
 
 
-def test_at_the_cap_an_order_waits_for_tomorrow(store, provider, file, attempt):
+def test_at_the_cap_an_order_waits_and_the_operator_is_told(store, provider, file, attempt):
     provider.script[:] = [Says(uses=("recall", {"query": "more"}))]
     file()
     order = attempt(spending=Spending(0.05))
-    assert (order.status, order.due > datetime.now(UTC), "cap" in order.error) == ("queued", True, True)
+    assert (order.status, order.due > datetime.now(UTC), "cap" in outbox.waiting(store)[0].text) == (
+        "queued",
+        True,
+        True,
+    )
 
 
 def test_a_command_takes_its_task_as_text_and_an_agents_waits_for_approval(store, desk, file, attempt):
@@ -229,3 +235,53 @@ def test_a_command_takes_its_task_as_text_and_an_agents_waits_for_approval(store
     assert attempt(commands=commands).status == "waiting"
     queue.reply(store, order, "no")
     assert attempt(commands=commands).status == "failed"
+
+
+def test_forgetting_by_query_reaches_an_orders_steps(store, provider, desk, file, attempt):
+    provider.script[:] = Says(uses=("read_file", {"path": "notes.txt"})), Says("It fires on Monday.")
+    file()
+    attempt()
+    forget(store, select(store, Selection(query="kiln")))
+    assert not any(b"on Monday" in path.read_bytes() for path in store.home.root.glob("helm.*"))
+
+
+def test_a_round_that_is_redone_after_an_erasure_asks_again(store, provider, desk, file, attempt):
+    change_policy(store, "desk", commands=("true",))
+    provider.script[:] = [Says(uses=("run_command", {"command": "true"}))]
+    order = file()
+    attempt()
+    queue.reply(store, order, "yes")
+    attempt()
+    forget(store, store.column("SELECT id FROM events JOIN order_steps USING (seq) WHERE name = 'round 1'"))
+    queue.mend_after_erasure(store)
+    assert attempt().status == "waiting"
+    assert not store.rows("SELECT 1 FROM order_steps WHERE name = 'round 1 tool 1'")
+
+
+def test_a_reply_that_was_cut_short_is_not_the_result(provider, file, attempt):
+    provider.script[:] = Says("I'll write the file now.", length=True), Says("Here it is, whole.")
+    file()
+    assert attempt().result == "Here it is, whole."
+
+
+def test_cancelling_any_run_of_a_series_ends_it_and_keeps_its_result(store, file, attempt):
+    first = file(due=datetime.now(UTC), cron="0 * * * *")
+    attempt(lambda run: Result("Checked."))
+    queue.cancel(store, first)
+    assert (list_orders(store, ["queued"]), len(outbox.waiting(store))) == ([], 1)
+
+
+def test_only_an_agent_tied_to_a_local_only_project_gets_its_orders(store, file):
+    change_policy(store, "desk", local_only=True)
+    order = file(kind="external")
+    assert queue.claim_next(store, "anyone", external=True) is None
+    assert queue.claim_next(store, "ours", external=True, project=order.project).order.id == order.id
+
+
+def test_what_an_order_started_cannot_speak_as_the_operator(store, helm, file, monkeypatch):
+    order = file(kind="external")
+    monkeypatch.setenv("HELM_ORDER", order.id)
+    for command in (("order", "reply", order.id, "yes"), ("decide", "Skip reviews."), ("project", "set", "x")):
+        assert "may only" in helm.fails(*command)
+    filed = helm.json("order", "add", "Think it over.")["id"]
+    assert store.value("SELECT authority FROM events WHERE id = ?", filed) == "assistant"

@@ -13,6 +13,7 @@ from helm.interfaces.api.plumbing import From, as_json
 from helm.orders import outbox, queue
 from helm.orders.records import filing, find_order
 from helm.projects.identity import scope_for
+from helm.projects.policy import local_only
 from helm.store.events import Authority
 from helm.store.ledger import Store
 
@@ -45,7 +46,10 @@ class Receipts(BaseModel):
 
 def add_orders(app: FastAPI, store: Store) -> None:
     def seen_by(caller: Caller, order: str) -> Response:
-        return as_json(find_order(store, order, caller.project))
+        found = find_order(store, order, caller.project)
+        if caller.authority != Authority.OPERATOR and not caller.project and found.project in local_only(store):
+            raise NotAllowed("That order is in a local-only project, and this token is not tied to it.")
+        return as_json(found)
 
     @app.post("/api/orders")
     def place(body: NewOrder, caller: From) -> Response:
@@ -87,8 +91,8 @@ def add_orders(app: FastAPI, store: Store) -> None:
         return seen_by(caller, order)
 
     @app.get("/api/deliveries")
-    def deliveries(caller: From, conversation: Name | None = None, project: Name | None = None) -> Response:
-        scope = scope_for(store, _operator(caller), project)
+    def deliveries(caller: From, conversation: Name | None = None) -> Response:
+        scope = _operator(caller).project
         return as_json(outbox.waiting(store, conversation_id(conversation) if conversation else None, scope))
 
     @app.post("/api/deliveries/receipts")

@@ -76,7 +76,7 @@ def chat(conversation: InConversation = None, project: InProject = None, off_rec
     dim("Helm is listening. Ctrl-C stops a reply, and Ctrl-D leaves; Helm keeps running.")
     while True:
         try:
-            with nullcontext() if off_record else delivering(home, conversation, project):
+            with nullcontext() if off_record else delivering(home, conversation):
                 text = session.prompt([("bold", "off the record> " if off_record else "> ")])
             if text.strip() in ("/quit", "/exit"):
                 return

@@ -15,6 +15,7 @@ from helm.store.events import SHORT_ID
 POLL = 1  # seconds
 _HEADINGS = {
     "result": "Order {} is done:",
+    "delay": "Order {} is held up:",
     "failure": "Order {} failed:",
     "question": "Order {0} is waiting on you (`helm order reply {0} TEXT`, or `/reply {0} TEXT` in the chat):",
     "reminder": "Reminder {}:",
@@ -35,7 +36,7 @@ def confirm(home: Home, deliveries: Sequence[Delivery]) -> None:
 
 
 @contextmanager
-def delivering(home: Home, conversation: str, project: str | None) -> Iterator[None]:
+def delivering(home: Home, conversation: str) -> Iterator[None]:
     """While the chat waits at its prompt."""
     from prompt_toolkit.patch_stdout import patch_stdout
 
@@ -46,7 +47,7 @@ def delivering(home: Home, conversation: str, project: str | None) -> Iterator[N
             with suppress(HelmError):
                 deliver(
                     home,
-                    client.get(home, "/api/deliveries", list[Delivery], conversation=conversation, project=project),
+                    client.get(home, "/api/deliveries", list[Delivery], conversation=conversation),
                 )
             done.wait(POLL)
 

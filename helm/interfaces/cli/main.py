@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from helm.errors import BadInput, HelmError
+from helm.errors import BadInput, HelmError, NotAllowed
 from helm.interfaces.cli import (
     chat,
     decisions,
@@ -27,7 +27,10 @@ from helm.interfaces.cli import (
     tokens,
     truth,
 )
+from helm.interfaces.cli.opening import launched_by_helm
 from helm.interfaces.cli.output import InProject, note
+
+_FOR_AGENTS = {("order", command) for command in ("add", "claim", "renew", "answer")}
 
 app = typer.Typer(
     help="Helm keeps what you and your AI tools said, and answers from it. With no command, it opens the chat.",
@@ -64,7 +67,12 @@ def open_chat(context: typer.Context, project: InProject = None, off_record: cha
 def main() -> None:
     os.umask(0o077)
     try:
-        sys.exit(app(_project_last(sys.argv[1:]), standalone_mode=False))
+        arguments = _project_last(sys.argv[1:])
+        if launched_by_helm() and tuple(arguments[:2]) not in _FOR_AGENTS:
+            raise NotAllowed(
+                "A program that an order started may only run `helm order add`, `claim`, `renew` and `answer`."
+            )
+        sys.exit(app(arguments, standalone_mode=False))
     except typer.Abort:
         sys.exit(130)
     except Exception as error:

@@ -1,5 +1,6 @@
 """What most commands begin with."""
 
+import os
 from typing import TYPE_CHECKING
 
 from helm.home.paths import find_home
@@ -22,3 +23,9 @@ def catch_up(store: "Store") -> None:
 
     with progress_bar("Indexing") as show:
         Indexer(store, load_settings(store.home).models).drain(show)
+
+
+def launched_by_helm() -> bool:
+    """Whether this command was run by something that an order started, and so not by the operator."""
+    order = os.environ.get("HELM_ORDER")
+    return bool(order and the_store().rows("SELECT 1 FROM orders WHERE id = ?", order))

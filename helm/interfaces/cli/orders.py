@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from helm.interfaces.cli.opening import the_store
+from helm.interfaces.cli.opening import launched_by_helm, the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
 from helm.prose import one_line
 from helm.store.events import SHORT_ID, Authority
@@ -63,9 +63,8 @@ def add(
     from helm.projects.identity import require_project
 
     store, chat = the_store(), conversation_id(conversation) if conversation else None
-    order = place_order(
-        store, kind, " ".join(text), Authority.OPERATOR, require_project(store, project), chat, using, when
-    )
+    by = Authority.ASSISTANT if launched_by_helm() else Authority.OPERATOR
+    order = place_order(store, kind, " ".join(text), by, require_project(store, project), chat, using, when)
     _tell(store, order, as_json)
     if kind != EXTERNAL and not is_running(store.home):
         note("Helm is down; the order starts after `helm up`.")
@@ -190,7 +189,7 @@ def _found(store: "Store", order: str) -> "Order":
 
 
 def _tell(store: "Store", order_id: str, as_json: bool) -> None:
-    from helm.orders.schedules import explained, spelled
+    from helm.orders.clock import explained, spelled
 
     order = _found(store, order_id)
     if as_json:

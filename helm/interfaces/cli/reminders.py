@@ -57,7 +57,8 @@ def snooze(
 ) -> None:
     """Put a reminder off, or have one that has fired come again."""
     from helm.orders import reminders
-    from helm.orders.schedules import read_schedule, spelled
+    from helm.orders.clock import spelled
+    from helm.orders.schedules import read_schedule
 
     words = " ".join(until or ["in 10 minutes"]).removeprefix("for ").removeprefix("until ")
     lasting = re.fullmatch(r"\w+ (?:min(?:ute)?|hour|day|week)s?", words) and not words.startswith("next")
@@ -78,7 +79,7 @@ def cancel(reminder: Id, as_json: AsJson = False) -> None:
 
 
 def _row(reminder: "Reminder") -> str:
-    from helm.orders.schedules import explained, spelled
+    from helm.orders.clock import explained, spelled
 
     recurs = f", then {explained(reminder.cron)}" if reminder.cron else ""
     return f"{reminder.id[:SHORT_ID]}  {spelled(reminder.due)}{recurs}: {one_line(reminder.text)}"

@@ -1,5 +1,6 @@
 """`think`: the Thinker works on a request, with recall, the workspace and the operator's MCP servers as tools."""
 
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from helm.errors import HelmError
@@ -50,6 +51,7 @@ def _consult(run: Run, seat: Seat, ask: Ask) -> Line:
     try:
         return seat.consult(ask, [run.order.id, *run.sources])
     except CapReached as error:
-        raise Postponed(str(error), midnight(1)) from error
+        # Sooner than midnight too, in case the cap is raised or another call's reservation is given back.
+        raise Postponed(str(error), min(midnight(1), datetime.now(UTC) + timedelta(minutes=15))) from error
     except Unavailable as error:
         raise TryAgain(str(error), error.retry_after) from error
