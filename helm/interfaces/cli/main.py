@@ -41,18 +41,23 @@ app = typer.Typer(
 )
 for commands in (chat, memory, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
-app.command()(decisions.decide)
-app.command()(entities.who)
-app.command()(service.logs)
-app.add_typer(decisions.app, name="decisions")
-app.add_typer(truth.app, name="changes")
-for name, part in (("order", orders), ("reminders", reminders), ("seats", seats), ("project", policy)):
-    app.add_typer(part.app, name=name)
-app.command()(reminders.remind)
-app.command()(seats.usage)
-app.add_typer(entities.app, name="entities")
-app.add_typer(promises.app, name="owed")
-for name, group in (("sources", sources), ("models", models), ("service", service), ("tokens", tokens)):
+for command in (decisions.decide, entities.who, reminders.remind, seats.usage, service.logs):
+    app.command()(command)
+_GROUPS = {
+    "decisions": decisions,
+    "changes": truth,
+    "entities": entities,
+    "owed": promises,
+    "order": orders,
+    "reminders": reminders,
+    "sources": sources,
+    "project": policy,
+    "seats": seats,
+    "models": models,
+    "tokens": tokens,
+    "service": service,
+}
+for name, group in _GROUPS.items():
     app.add_typer(group.app, name=name)
 
 

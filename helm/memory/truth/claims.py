@@ -53,7 +53,7 @@ PLACED = {
 }
 _PLACING = {name: re.compile(rf"\b(?:{how}) (?:the )?((?:[A-ZÀ-Þ][\w-]+ ?)+)") for name, how in PLACED.items()}
 _EMPTY = stems_of(
-    "go went gone up down get got make take put not no one per only ok oh turn out back over use said wrong"
+    "go went gone up down get got make take put not no one per only ok oh turn out back over use said wrong oops wait btw finally"
 )
 
 

@@ -24,6 +24,13 @@ def replaces(new: Claim, old: Claim, follows: bool) -> bool:
     says_no_more = not new.adds and not (new.about | ours) - old.about - theirs - new.former
     if follows and (new.corrects or new.changes) and says_no_more and (differing or _denies(new, old)):
         return True
+    if (
+        _denies(new, old)
+        and not new.adds
+        and not _apart(new, old)
+        and len((new.about | ours) & (old.about | theirs) - new.former) >= 2
+    ):
+        return True
     if differing & {"home", "work"} and new.changes and not (new.adds or old.event or _apart(new, old)):
         return bool(ours & theirs or new.roles & old.roles or (_own(new) and _own(old) and not ours | theirs))
     if not comparable(new, old):
@@ -76,7 +83,10 @@ def signals(new: Claim, old: Claim) -> list[float]:
 
 
 def _differing(new: Claim, old: Claim) -> set[str]:
-    return {sort for sort in new.values.keys() & old.values.keys() if not new.values[sort] <= old.values[sort]}
+    differing = {sort for sort in new.values.keys() & old.values.keys() if not new.values[sort] <= old.values[sort]}
+    # Saying a sum or a time again, people leave off the currency or the "pm".
+    bare = new.values.keys() == {"number"} and len(old.values) == 1 and old.values.keys() & {"money", "time"}
+    return differing | ({"number"} if bare and not any(n in old.text for n in new.values["number"]) else set())
 
 
 def _denies(new: Claim, old: Claim) -> bool:

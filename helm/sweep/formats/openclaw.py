@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from helm.memory.words import Command, Message, Output, System, ToolCall, ToolResult
 from helm.store.events import Authority
+from helm.sweep.formats.openclaw_gateway import WRAPPERS, name_of, unwrap
 from helm.sweep.formats.reader import (
     DatabaseReader,
     Entry,
@@ -27,7 +28,6 @@ from helm.sweep.json_stream import LARGEST_RECORD, TOO_LARGE, parse_line
 if TYPE_CHECKING:
     import apsw
 
-WRAPPERS = ("active_memory_plugin", "relevant-memories", "system-reminder", "skill", "file")
 HARNESS_OPENINGS = (
     *("Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "Pre-compaction memory flush", "A new session was started via"),
     *(
@@ -42,40 +42,6 @@ HARNESS_OPENINGS = (
 AGENT_OPENINGS = ("[Inter-session message]", "[Subagent Context]", "[Subagent Task]")
 NOISE = ("HEARTBEAT_OK", "NO_REPLY", "ANNOUNCE_SKIP", "REPLY_SKIP")
 SHELLS = ("bash", "exec")
-OWN_CLIENTS = (
-    "openclaw-control-ui",
-    "openclaw-tui",
-    "openclaw-macos",
-    "openclaw-ios",
-    "gateway-client",
-    "webchat-ui",
-    "cli",
-)
-CHANNELS = "Telegram|WhatsApp|Discord|Slack|Signal|iMessage|BlueBubbles|Matrix|Teams|Google Chat|LINE|Mattermost|IRC"
-
-HEADER = re.compile(
-    r"""\s*(?:
-      \[[A-Z][a-z]{2}\ \d{4}-\d\d-\d\d\ \d\d:\d\d[^\]\n]{0,40}\]
-    | System(?:\ \(untrusted\))?:\ \[\d{4}-\d\d-\d\d[^\n]*(?:\nSystem(?:\ \(untrusted\))?:[^\n]*)*
-    | \[media\ attached[^\n]*\](?:\nTo\ send\ an\ image\ back[^\n]*)?
-    | Note:\ The\ previous\ agent\ run\ was\ aborted[^\n]*
-    | <<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?<<<END_OPENCLAW_INTERNAL_CONTEXT>>>
-    | \[Chat\ messages\ since\ your\ last\ reply.*\n\[Current\ message\ -\ respond\ to\ this\]
-    | (?:Context|Untrusted\ context\ \([^)\n]*\)):(?=\n<active_memory_plugin>)
-    | (?P<label>[^\n]{1,200}?):?\ (?:\(untrusted[^)\n]{1,100}\):|⟦openclaw:ctx⟧)\n
-      (?:```json\n(?P<json>.*?)\n```|.*?(?:\n\n|\Z))
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
-ENVELOPE = re.compile(rf"\s*\[(?:{CHANNELS}) (?=[^\]\n]*(?:\d{{4}}-\d\d-\d\d|id:|\+\d|#))([^\]\n]{{1,300}})\] ")
-GROUP = re.compile(r"id:-|@g\.us|(?:^|\s)#|\b(?:group|guild|channel|room)\b", re.IGNORECASE)
-DATED = re.compile(r" (?:\+\d+[smhd]\b|(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d)")
-GROUP_SENDER = re.compile(r"([^\n:]{1,120}?)(?: \(([^()\n]{1,80})\))?: ")
-TAIL = re.compile(r"\s\[(?:message_id: [^\]\n]+|from: (?P<sender>[^\]\n]+))\]\Z")
-TRAILER = re.compile(
-    r"\n(?:Context: ⟦openclaw:ctx⟧\n|Untrusted context \(metadata[^\n]*\n|\[Replying to [^\n]* id:\S+\]\n)"
-)
-# The operator can reword a heartbeat, but the scheduler still signs it with the time.
 SCHEDULED = re.compile(r"Current time: \w+day, .* \([\w/+-]+\)(?: / .* UTC)?")
 QUEUED = re.compile(r"\n---\nQueued #\d+[^\n]*\n")
 SKILL = re.compile(r'<skill name="([^"\n]+)" location="')
@@ -192,22 +158,22 @@ def _input(message: Record, stored: Record) -> Iterator[Entry]:
     yield Entry(System, Authority.HARNESS, wrapped)
     flags = message.get("__openclaw") or {}
     known = {"group": stored.get("group"), "id": flags.get("senderId"), "name": flags.get("senderName")}
-    around, words = _unwrap(text, known)
+    around, words = unwrap(text, known)
     turns = [(around, words, known)]
     if words.startswith("[Queued messages while agent was busy]") and QUEUED.search(words):
         turns = [(around, "", known)]
         for queued in QUEUED.split(words)[1:]:
             # One sender can type a divider, so a turn that names nobody is never more trusted than the last.
-            sender = {"group": turns[-1][2].get("group") or _name(turns[-1][2])}
-            turns.append((*_unwrap(queued, sender), sender))
+            sender = {"group": turns[-1][2].get("group") or name_of(turns[-1][2])}
+            turns.append((*unwrap(queued, sender), sender))
     for around, words, sender in turns:
         # Two turns of a queue may be two people's, and the owner's flag is about one of them.
         owner = flags.get("senderIsOwner") if len(turns) == 1 or not flags.get("senderIsOwner") else None
         author = _machine(message, stored, words)
         if author is None:
-            doubted = sender.get("group") or _name(sender) or owner is False
+            doubted = sender.get("group") or name_of(sender) or owner is False
             author = Authority.PERSON if doubted and owner is not True else Authority.OPERATOR
-        speaker = _name(sender) if author is Authority.PERSON else None
+        speaker = name_of(sender) if author is Authority.PERSON else None
         yield Entry(System, Authority.HARNESS, around)
         yield Entry(System if author is Authority.HARNESS else Message, author, words, speaker=speaker)
 
@@ -224,73 +190,6 @@ def _machine(message: Record, stored: Record, words: str) -> Authority | None:
     if key & {"cron", "hook"} or words.startswith(("[cron:", "[hook:")):
         return Authority.EXTERNAL
     return Authority.HARNESS if SCHEDULED.fullmatch(words.rpartition("\n")[2][:200]) else None
-
-
-def _name(sender: Record) -> str | None:
-    """An id is preferred, since anyone can take the operator's display name."""
-    name = sender.get("id") or sender.get("e164") or sender.get("username") or sender.get("name") or sender.get("label")
-    return None if not name or name in OWN_CLIENTS else str(name)
-
-
-def _unwrap(text: str, sender: Record) -> tuple[str, str]:
-    """The gateway's text and the words inside it. What it says of the sender is added to what is known."""
-    around: list[str] = []
-    while True:
-        wrapped, text = peel(text, WRAPPERS)
-        around.append(wrapped)
-        if header := ENVELOPE.match(text):
-            end = _envelope(header, sender)
-        elif header := HEADER.match(text):
-            end = header.end()
-            if header["label"] in ("Conversation info", "Sender") and header["json"]:
-                _metadata(header["label"], parse_line(header["json"].encode(errors="replace")), sender)
-        else:
-            break
-        around.append(text[:end].strip())
-        text = text[end:]
-    text = text.strip()
-    while tail := TAIL.search(text, max(0, len(text) - 300)):
-        if tail["sender"] and any(around):
-            named = re.search(r"(?:\(|id:)([^\s()]+)\)?\Z", tail["sender"])
-            sender.update(group=True, id=sender.get("id") or (named[1] if named else tail["sender"]))
-        elif tail["sender"]:
-            break
-        around.append(tail[0].strip())
-        text = text[: tail.start()].rstrip()
-    if any(around) and (trailer := TRAILER.search(text)):
-        around.append(text[trailer.start() :].strip())
-        text = text[: trailer.start()].rstrip()
-    return "\n".join(filter(None, around)), text
-
-
-def _envelope(header: re.Match[str], sender: Record) -> int:
-    """Where the words begin after `[Telegram Ada id:7 2026-01-05 09:00 UTC]`, which in a group names the room."""
-    if not GROUP.search(header[1]):
-        named = re.search(r"id:(\S+)", header[1])
-        _learn(sender, {"id": named[1] if named else DATED.split(header[1])[0]})
-        return header.end()
-    label = GROUP_SENDER.match(header.string, header.end())
-    _learn(sender, {"group": True, "name": label and label[1], "id": label and label[2]})
-    return label.end() if label else header.end()
-
-
-def _metadata(label: str, details: object, sender: Record) -> None:
-    if not isinstance(details, dict):
-        sender["group"] = True  # somebody is named, and there is no telling who
-    elif label == "Sender":
-        _learn(sender, details)
-    else:
-        named = details.get("sender")
-        group = any(details.get(name) for name in ("is_group_chat", "group_subject", "group_channel"))
-        _learn(
-            sender, {"id": details.get("sender_id"), "group": group or details.get("chat_type") in ("group", "channel")}
-        )
-        _learn(sender, named if isinstance(named, dict) else {"name": named})
-
-
-def _learn(sender: Record, details: Record) -> None:
-    """The first word stands: the gateway writes before the sender, who can type a header too."""
-    sender.update({name: value for name, value in details.items() if value and not sender.get(name)})
 
 
 def _columns(db: "apsw.Connection", table: str) -> set[str]:

@@ -1,60 +1,11 @@
-import io
 import json
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helm.store.events import Authority, key_of
 from helm.sweep.formats.codex import Codex
-from helm.sweep.reading import Resume, read_stream
-
-
-def written(records):
-    return "".join(json.dumps(record) + "\n" for record in records).encode()
-
-
-def steps(data, resume=Resume()):  # noqa: B008
-    return list(read_stream(lambda: io.BytesIO(data), "session.jsonl", resume))
-
-
-def entries(*records):
-    read = steps(written(records))
-    assert [step.fault for step in read if step.fault] == []
-    return [entry for step in read for entry in step.entries]
-
-
-def told(found):
-    return [(entry.kind.TYPE, entry.authority.value, entry.text) for entry in found]
-
-
-def typed(found):
-    return [entry.text for entry in found if entry.authority is Authority.OPERATOR]
-
-
-def stored(*files):
-    """As the ledger takes them: an entry is old if either of its names is known."""
-    known, kept = set(), []
-    for entry in (entry for records in files for entry in entries(*records)):
-        assert entry.identity
-        names = {key_of(*name) for name in (entry.identity, entry.alias) if name}
-        kept += [] if names & known else [entry]
-        known |= names
-    return kept
-
-
-def check_two_pieces(records):
-    def placed(read):
-        return [(entry.line or step.line, entry) for step in read for entry in step.entries]
-
-    whole = placed(steps(data := written(records)))
-    for cut in range(1, len(records)):
-        first = steps(written(records[:cut]))
-        last = max(n for n, step in enumerate(first) if step.resume)
-        assert b"zebra" not in first[last].resume.state
-        assert placed(first) == whole[: len(placed(first))]
-        assert placed(first[: last + 1] + steps(data, first[last].resume)) == whole
-
+from tests.logs import check_two_pieces, entries, steps, stored, told, typed, written
 
 START = 1_780_000_000
 
