@@ -8,7 +8,8 @@ from helm.errors import HelmError
 from helm.frontman.answers import quoting
 from helm.frontman.conversations import Conversations
 from helm.frontman.grounding import Grounding
-from helm.frontman.replies import Reply, Request
+from helm.frontman.lookups import look_up
+from helm.frontman.replies import Reply, Request, Route
 from helm.frontman.routing import Intent, Router
 from helm.frontman.voice import Voice
 from helm.home.locks import turn_in_flight
@@ -73,6 +74,10 @@ class Frontman:
     def _reply(
         self, request: Request, message: Event[Message], intent: Intent, listener: Listener
     ) -> tuple[Reply, list[str]]:
+        if intent.kind != "tell" and (looked := look_up(self.store, intent.question, request.project, self._sir)):
+            listener(looked.text)
+            route: Route = "answer" if looked.evidence else "abstain"
+            return Reply(looked.text, request.conversation, route, looked.evidence), list(looked.sources)
         reply = self._from_the_record(request, message, intent)
         if reply is None:
             spoken = self.voice.speak(request, message, listener)

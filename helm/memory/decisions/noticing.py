@@ -16,6 +16,7 @@ from helm.memory.decisions.rulings import Decided
 from helm.memory.sentences import is_question
 from helm.memory.statements.extractor import prose_of
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Sentence
+from helm.memory.terms import stems_of
 from helm.memory.words import Message
 from helm.prose import one_line
 from helm.seats.classifier import Classifier
@@ -35,6 +36,8 @@ _WILL = re.compile(
     r"\b(?:I|we|let|no|not|never|always|only|must|should|rule|deci\w+|instead|from now|going|use|keep|drop|stick|stays?)\b|n['’]?t\b",
     re.IGNORECASE,
 )
+_YES = re.compile(r"(?:yes|yeah|yep|sure)\b(?!,? no\b)", re.IGNORECASE)
+_NUMBERED = re.compile(r"\d[.)] (?:\S+ ){3}")
 _NO = re.compile(r"(?:no+|nope|nah)[,.!] (?!(?:idea|problem|worries|rush|wait)\b)", re.IGNORECASE)
 
 
@@ -103,7 +106,20 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
     if not picks:
         return []
     reply, choice, refuses = picks[0]
+    if _YES.match(reply.text):  # "Yes, but not until Friday" is no refusal, and no plain acceptance either
+        choice, refuses = choice._replace(certain=choice.certain and not refuses and " but " not in reply.text), False
+    # A numbered line may be a paste from another list.
+    if (
+        _NUMBERED.match(reply.text)
+        and not stems_of(reply.text) & stems_of(" ".join(choice.chosen))
+        and not table.suggestions
+    ):
+        return []
     asked = next((event for event in earlier if event.authority is Authority.OPERATOR), None)
+    if asked and not (
+        is_question(asked.payload.text) or stems_of(asked.payload.text) & stems_of(earlier[0].payload.text)
+    ):
+        asked = None  # about something else, and forgetting it must not take the decision along
     decided = _bound(heard, reply, choice, refuses, earlier[0].id, one_line(asked.payload.text, 200) if asked else None)
     return [_Made(decided, reply, (earlier[0].id, *([asked.id] if asked else [])))]
 

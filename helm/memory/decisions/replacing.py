@@ -41,7 +41,7 @@ def _overturns(new: Decision, old: Decision, reverses: bool) -> bool:
     chose = _stems(old.text.removesuffix(f"{old.reason}.")).difference(*map(_stems, old.rejected))
     dropped = {root for thing in map(_stems, new.rejected) if thing and thing <= chose for root in thing}
     shared = (_stems(f"{new.text} {new.matter or ''}") & _stems(f"{old.text} {old.matter or ''}")) - dropped
-    return bool(shared) if dropped else reverses and len(shared) >= 2
+    return bool(shared) or (dropped == chose and old.proposal is not None) if dropped else reverses and len(shared) >= 2
 
 
 def _stems(text: str) -> set[str]:

@@ -12,6 +12,7 @@ from helm.seats.classifier import Classifier
 from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
 
+KINDS = Path(__file__).with_name("kinds.npz")
 MOST_SENTENCES = 200  # of one message
 LONGEST = 600  # characters; what runs on for longer is data
 NOT_KINDS = ("none", "acceptance", "refusal")
@@ -41,7 +42,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 class Extractor:
     def __init__(self, embedder: Embedder) -> None:
-        self._classifier = Classifier(Path(__file__).with_name("kinds.npz"), embedder)
+        self._classifier = Classifier(KINDS, embedder)
 
     def hear(self, messages: Sequence[Event[Words]]) -> list[Heard]:
         spans = [prose_of(message.payload.text) for message in messages]

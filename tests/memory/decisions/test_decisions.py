@@ -173,3 +173,20 @@ def test_options_in_one_sentence_can_be_pointed_at_and_the_remark_after_is_the_r
     [made] = talk(("assistant", offer), "The second one. I don't want to hurt my back again.")
     assert (made.text, made.reason) == ("Book a removals firm", "I don't want to hurt my back again")
     assert made.rejected == ("hire a van", "borrow a trailer")
+
+
+def test_a_yes_with_a_condition_is_held_for_review_and_is_no_refusal(store, talk):
+    assert talk(("assistant", "I suggest we move billing to Stripe. Shall I?"), "Yes, but not until Friday.") == []
+    assert not any(decision.text.startswith("Declined") for decision in decisions(store, status=None))
+
+
+def test_naming_the_chosen_option_as_rejected_supersedes_it(talk):
+    talk("Which database should we use?", ("assistant", "Options:\n1. MySQL\n2. SQLite"), "The second one.")
+    assert [d.text for d in talk("We've decided on Postgres instead of SQLite.")] == [
+        "We've decided on Postgres instead of SQLite."
+    ]
+
+
+def test_a_decision_does_not_quote_an_unrelated_message_before_it(talk):
+    [made] = talk("My therapist is Dr Wexlow.", ("assistant", "I recommend we store the logs in S3. Shall I?"), "Yes")
+    assert made.matter is None
