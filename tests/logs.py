@@ -29,15 +29,24 @@ def typed(found):
     return [entry.text for entry in found if entry.authority is Authority.OPERATOR]
 
 
-def stored(*files):
+def new_among(found):
     """As the ledger takes them: an entry is old if either of its names is known."""
-    known, kept = set(), []
-    for entry in (entry for records in files for entry in entries(*records)):
-        assert entry.identity
+    known, new = set(), []
+    for entry in found:
         names = {key_of(*name) for name in (entry.identity, entry.alias) if name}
-        kept += [] if names & known else [entry]
+        new += [] if names & known else [entry]
         known |= names
-    return kept
+    return new
+
+
+def kept(*readings):
+    return [entry.text for entry in new_among(entry for reading in readings for entry in reading)]
+
+
+def stored(*files):
+    found = [entry for records in files for entry in entries(*records)]
+    assert all(entry.identity for entry in found)
+    return new_among(found)
 
 
 def check_two_pieces(records):

@@ -9,7 +9,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +18,7 @@ from helm.memory.recall.hits import Hit
 from helm.memory.terms import content_words, stem, stems_of, words_of
 from helm.memory.words import Words
 from helm.seats.encoders import Embedder, Reranker
-from helm.store.ledger import Reader, listed
+from helm.store.ledger import Reader
 
 WEIGHTS = Path(__file__).with_name("grounding.json")
 MOST_QUOTES = 24  # that are embedded
@@ -41,11 +40,6 @@ _RIVAL = {
 }
 
 
-class Grounds(NamedTuple):
-    quote: Quote
-    confidence: float
-
-
 class Grounding:
     def __init__(self, store: Reader, embedder: Embedder, reranker: Reranker) -> None:
         self._store = store
@@ -53,7 +47,7 @@ class Grounding:
         self._reranker = reranker
         self._word_vector = lru_cache(4096)(lambda word: embedder.embed([word])[0])
 
-    def best(self, question: str, hits: Sequence[Hit]) -> Grounds | None:
+    def best(self, question: str, hits: Sequence[Hit]) -> Quote | None:
         """The quote that answers the question, if one does."""
         quotes, signals = self.weigh(question, hits)
         if not quotes:
@@ -63,14 +57,12 @@ class Grounding:
         chances[signals[:, -1] > 0] = 0
         if chances.max() < weights["threshold"]:
             return None
-        return Grounds(quotes[int(chances.argmax())], float(chances.max()))
+        return quotes[int(chances.argmax())]
 
     def weigh(self, question: str, hits: Sequence[Hit]) -> tuple[list[Quote], NDArray[np.float64]]:
         """The likeliest quotes among the hits, and a row of signals for each."""
-        asked = {stem(word) for word in content_words(question)}
-        found = self._store.events(
-            Words, "WHERE id IN (SELECT value FROM json_each(?))", listed(hit.id for hit in hits)
-        )
+        asked = stems_of(question)
+        found = self._store.events_named(Words, (hit.id for hit in hits))
         messages = {event.id: event.payload.text for event in found}
         quotes = [quote for hit in hits if hit.id in messages for quote in quotes_in(hit, messages[hit.id])]
         if not quotes:
@@ -95,7 +87,8 @@ class Grounding:
         asked = content_words(without_shape(question, quote.text))[:MOST_WORDS]
         near, present = stems_of(quote.text), stems_of(f"{quote.hit.speaker or ''} {quote.setting}")
         missing = [word for word in asked if not _among(stem(word), present)]
-        spare = [word for word in content_words(quote.text) if stem(word) not in set(map(stem, asked))][:32]
+        roots = set(map(stem, asked))
+        spare = [word for word in content_words(quote.text) if stem(word) not in roots][:32]
         likeness = [1.0]
         if missing and spare:
             likeness = (self._vectors(missing) @ self._vectors(spare).T).max(axis=1).tolist()

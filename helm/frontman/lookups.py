@@ -67,8 +67,7 @@ def look_up(store: Store, question: str, project: str | None, sir: str) -> Looke
 
 def _listing(store: Store, lead: str, lines: Sequence[tuple[str, list[str]]], command: str) -> Looked:
     shown = lines[:MOST]
-    ids = listed(event for _, events in shown for event in events)
-    found = store.events(Words, "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq", ids)
+    found = store.events_named(Words, (event for _, events in shown for event in events))
     more = f" `{command}` has {len(lines) - MOST} more." if len(lines) > MOST else ""
     text = f"{lead}: {'; '.join(one_line(line, 170).rstrip('.') for line, _ in shown)}.{more}".replace(".”.", ".”")
     return Looked(text, tuple(hit_of(event, Span(0, min(len(event.payload.text), 600))) for event in found))

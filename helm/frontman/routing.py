@@ -24,14 +24,16 @@ class Intent(NamedTuple):
 
 class Router:
     def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
         self._classifier = Classifier(Path(__file__).with_name("routes.npz"), embedder)
         self._kinds = Classifier(KINDS, embedder)
 
     def intent(self, text: str) -> Intent:
         parts = [span.of(text) for span in sentences(text)]
         question = " ".join(filter(is_question, parts[-3:])) or text
-        [chance] = self._classifier.chances([question])
-        [stated] = self._kinds.chances([question])
+        embedded = self._embedder.embed_with_form([question])
+        [chance] = self._classifier.chances_given([question], *embedded)
+        [stated] = self._kinds.chances_given([question], *embedded)
         asked, states = is_question(question), sum(stated[label] for label in NOT_KINDS) < 0.5
         if question.rstrip().endswith("?"):
             chance["tell"] = 0

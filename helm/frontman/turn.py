@@ -97,11 +97,10 @@ class Frontman:
         if intent.look:
             hits = self.recall.search(Query(intent.question, project=message.project, evidence_only=True))
             hits = [hit for hit in hits if hit.id != message.id or intent.question != message.payload.text]
-            grounds = self._grounding.best(intent.question, hits)
-            if grounds:
-                old = grounds.quote.outdated
+            if quote := self._grounding.best(intent.question, hits):
+                old = quote.outdated
                 later = [hit for hit in hits if old and old.superseded_by and hit.id == old.superseded_by.id]
-                return Reply(quoting(grounds.quote, self._sir), conversation, "answer", (*later, grounds.quote.hit))
+                return Reply(quoting(quote, self._sir), conversation, "answer", (*later, quote.hit))
         if intent.kind == "record":
             return Reply(f"I have no record of that{self._sir}.", conversation, "abstain")
         return None

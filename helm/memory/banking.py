@@ -81,7 +81,7 @@ class Banker:
 
 def _bank(tx: Transaction, heard: Heard, conclusions: list[Conclusion]) -> None:
     message = heard.message
-    if not tx.rows("SELECT 1 FROM payloads WHERE seq = ?", message.seq):  # erased since it was heard
+    if tx.any_erased([message.id]):  # since it was heard
         return
     found = tuple(Found(*s.span, s.kind, round(s.confidence, 2)) for s in heard.sentences if s.kind)
     if found or conclusions or tx.rows("SELECT 1 FROM readings WHERE message = ?", message.seq):

@@ -51,18 +51,13 @@ class Claim(NamedTuple):
 
 
 def file_order(
-    tx: Transaction,
-    filed: Filed,
-    by: Authority,
-    project: str | None = None,
-    conversation: str | None = None,
-    sources: Sequence[str] = (),
+    tx: Transaction, filed: Filed, by: Authority, project: str | None = None, conversation: str | None = None
 ) -> Event[Filed]:
     if tx.value("SELECT count(*) FROM orders WHERE status = 'queued'") >= MOST_OPEN:
         raise BadInput(f"{MOST_OPEN:,} orders are already queued; let some finish or cancel them.")
     due = filed.due or (next_time(filed.cron, datetime.now(UTC)) if filed.cron else None)
     filed = replace(filed, text=checked(filed.text), due=due)
-    return tx.append(filed, by, project=project, conversation=conversation, parents=sources)
+    return tx.append(filed, by, project=project, conversation=conversation)
 
 
 def claim_next(store: Store, holder: str, external: bool, project: str | None = None) -> Claim | None:
@@ -196,7 +191,7 @@ def set_back(store: Store, claim: Claim, reason: str, wait: float | None) -> Non
             _move(tx, order, Requeued(reason, due, setback=True))
 
 
-def cancel(store: Store, order: Event[Filed], by: Authority = Authority.OPERATOR) -> None:
+def cancel(store: Store, order: Event[Filed]) -> None:
     """The worker then ends its processes. Any order of a recurring series stands for its open one, and ends the series."""
     with store.write() as tx:
         while following := events_of(tx, order.id, Filed):
@@ -204,7 +199,7 @@ def cancel(store: Store, order: Event[Filed], by: Authority = Authority.OPERATOR
         if (status := status_of(tx, order.id)[0]) not in (*OPEN, "answered"):
             raise Refused(f"The order is already {status}.")
         withdraw(tx, order.id)
-        _move(tx, order, Cancelled(), by)
+        _move(tx, order, Cancelled(), Authority.OPERATOR)
 
 
 def _objection(tx: Transaction, order: Event[Filed], fence: int | None) -> str | None:

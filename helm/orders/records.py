@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from msgspec import Struct
 
 from helm.errors import BadInput
 from helm.orders.events import Answered, Closed, Filed, Posted, Requeued, ResultRejected, Status
-from helm.store.events import Event, Payload
+from helm.store.events import Event, P
 from helm.store.ledger import Reader, listed
 
-P = TypeVar("P", bound=Payload)
+MOST_LISTED = 200
 
 
 class Rejected(Struct, frozen=True):
@@ -91,8 +90,8 @@ def find_order(store: Reader, beginning: str, project: str | None = None) -> Ord
     )
 
 
-def list_orders(store: Reader, statuses: Sequence[Status], project: str | None = None, most: int = 200) -> list[Order]:
+def list_orders(store: Reader, statuses: Sequence[Status], project: str | None = None) -> list[Order]:
     """The latest, oldest first."""
     sql = """SELECT id FROM orders WHERE status IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)
              ORDER BY seq DESC LIMIT ?3"""
-    return [find_order(store, order) for order in reversed(store.column(sql, listed(statuses), project, most))]
+    return [find_order(store, order) for order in reversed(store.column(sql, listed(statuses), project, MOST_LISTED))]

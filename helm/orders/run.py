@@ -128,8 +128,7 @@ class Run:
 
     def _still_there(self) -> list[str]:
         """What is made from something that was erased meanwhile must not be stored, so the attempt starts over."""
-        sql = "SELECT 1 FROM erasures WHERE event IN (SELECT value FROM json_each(?))"
-        if self.store.rows(sql, msgspec.json.encode(self.sources).decode()):
+        if self.store.any_erased(self.sources):
             raise TryAgain("Something that it had read was forgotten.")
         return self.sources
 

@@ -43,13 +43,15 @@ class Classifier:
 
     def chances(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """For each text, the probability of each label."""
-        return self.chances_and_vectors(texts)[0]
+        return self.chances_given(texts, *self._embedder.embed_with_form(texts))
 
-    def chances_and_vectors(self, texts: Sequence[str]) -> tuple[list[dict[str, float]], NDArray[np.float32]]:
-        vectors, forms = self._embedder.embed_with_form(texts)
+    def chances_given(
+        self, texts: Sequence[str], vectors: NDArray[np.float32], forms: NDArray[np.float32]
+    ) -> list[dict[str, float]]:
+        """The same, for a caller that has already embedded the texts."""
         logits = np.hstack([vectors, forms]) @ self._dense + self._bias
         for row, text in zip(logits, texts, strict=True):
             row += self._sparse[sorted(self._known[f] for f in wording(text) if f in self._known)].sum(axis=0)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         rows = (odds / odds.sum(axis=1, keepdims=True)).tolist()
-        return [dict(zip(self.labels, row, strict=True)) for row in rows], vectors
+        return [dict(zip(self.labels, row, strict=True)) for row in rows]

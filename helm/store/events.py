@@ -28,6 +28,9 @@ class Authority(StrEnum):
     INFERRED = "inferred"
 
 
+VOICES = (Authority.OPERATOR, Authority.PERSON)  # the authorities that are a human speaking
+
+
 class Payload(Struct, frozen=True, omit_defaults=True):
     TYPE: ClassVar[str]
     VERSION: ClassVar[int] = 1

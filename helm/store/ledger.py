@@ -55,6 +55,12 @@ class Reader:
         found = self.events(payload, "WHERE seq IN (SELECT value FROM json_each(?))", listed(seqs))
         return {event.seq: event for event in found}
 
+    def events_named(self, payload: type[P], ids: Iterable[str]) -> list[Event[P]]:
+        return self.events(payload, "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq", listed(ids))
+
+    def any_erased(self, ids: Iterable[str]) -> bool:
+        return bool(self.rows("SELECT 1 FROM erasures WHERE event IN (SELECT value FROM json_each(?))", listed(ids)))
+
     def find_id(self, beginning: str, table: str = "events", noun: str = "record") -> str:
         """The one id in a table that begins this way."""
         sql, start = f"SELECT DISTINCT id FROM {table} WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", beginning.lower()

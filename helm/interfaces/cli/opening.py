@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from helm.home.paths import find_home
+from helm.orders.events import MARK
 
 if TYPE_CHECKING:
     from helm.store.ledger import Store
@@ -27,5 +28,5 @@ def catch_up(store: "Store") -> None:
 
 def launched_by_helm() -> bool:
     """Whether this command was run by something that an order started, and so not by the operator."""
-    order = os.environ.get("HELM_ORDER")
+    order = os.environ.get(MARK)
     return bool(order and the_store().rows("SELECT 1 FROM orders WHERE id = ?", order))

@@ -68,7 +68,7 @@ class DecisionNoticer:
 
         def conclude(banking: Banking) -> None:
             for ruling in made:
-                if all(_still_there(banking.tx, event) for event in ruling.also_from):
+                if not banking.tx.any_erased(ruling.also_from):
                     banking.conclude(ruling.decided, *ruling.also_from)
             replace_earlier(banking, heard)
 
@@ -192,7 +192,3 @@ def _ruling(sentence: Sentence) -> float:
 def _answers(sentence: Sentence) -> bool:
     brief = len(sentence.text.split()) <= SHORT_REPLY
     return brief and max(sentence.chances["acceptance"], sentence.chances["refusal"]) >= 0.4
-
-
-def _still_there(store: Reader, event: str) -> bool:
-    return bool(store.rows("SELECT 1 FROM events JOIN payloads USING (seq) WHERE id = ?", event))

@@ -4,7 +4,7 @@ import re
 
 from helm.memory.decisions.rulings import Decision, Replaced, decisions_where
 from helm.memory.statements.heard import Banking, Heard
-from helm.memory.terms import content_words, stem
+from helm.memory.terms import stem, stems_of
 
 LOOK_BACK = 100  # of a project's latest decisions
 
@@ -45,4 +45,4 @@ def _overturns(new: Decision, old: Decision, reverses: bool) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return {stem(word) for word in content_words(text)} - _COMMON
+    return stems_of(text) - _COMMON

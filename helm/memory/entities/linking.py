@@ -13,10 +13,9 @@ from helm.memory.entities.relations import Relation, compatible, relations_in, s
 from helm.memory.entities.spotting import with_known
 from helm.memory.sentences import Span, is_question
 from helm.memory.statements.heard import Banking, Conclusion, Heard, Sentence
-from helm.store.events import Authority, id_of
+from helm.store.events import VOICES, Authority, id_of
 
 MOST_MENTIONS = 60  # of one message, which is concluded inside a transaction
-VOICES = (Authority.OPERATOR, Authority.PERSON)
 
 _I = re.compile(r"\b(?:I|[Mm]y|me)\b|^i\b")
 

@@ -42,12 +42,14 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 class Extractor:
     def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
         self._classifier = Classifier(KINDS, embedder)
 
     def hear(self, messages: Sequence[Event[Words]]) -> list[Heard]:
         spans = [prose_of(message.payload.text) for message in messages]
         texts = [span.of(message.payload.text) for message, own in zip(messages, spans, strict=True) for span in own]
-        guesses, vectors = self._classifier.chances_and_vectors(texts)
+        vectors, forms = self._embedder.embed_with_form(texts)
+        guesses = self._classifier.chances_given(texts, vectors, forms)
         judged = zip(texts, map(_as_declared, texts, guesses), vectors, strict=True)
         return [
             Heard(message, [

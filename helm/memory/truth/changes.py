@@ -7,13 +7,12 @@ from msgspec import Struct
 
 from helm.memory.statements.readings import Kind, Reading, reading_of
 from helm.memory.terms import stems_of
-from helm.store.events import Authority, Event, Payload, id_of
+from helm.store.events import VOICES, Authority, Event, Payload, id_of
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
 
 # What can stop being true. A proposal or a promise ends in other ways.
 LASTING = (Kind.FACT, Kind.DECISION, Kind.CONSTRAINT, Kind.PREFERENCE, Kind.OBJECTIVE, Kind.COMPLETED, Kind.CONCESSION)
-VOICES = (Authority.OPERATOR, Authority.PERSON)
 
 
 class Superseded(Payload, frozen=True):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from helm.memory.statements.heard import Banking, Conclusion, Heard
 from helm.memory.terms import stems_of
-from helm.memory.truth.changes import LASTING, VOICES, Superseded
+from helm.memory.truth.changes import LASTING, Superseded
 from helm.memory.truth.claims import claim_of
 from helm.memory.truth.judging import replaces
+from helm.store.events import VOICES
 from helm.store.ledger import Reader, listed
 
 NEAREST = 25  # statements on each topic, on either side in time

@@ -17,6 +17,7 @@ from helm.sweep.formats.reader import (
     Unreadable,
     arguments_text,
     blocks,
+    columns_of,
     label,
     moment,
     text_of,
@@ -110,7 +111,7 @@ class Hermes(DatabaseReader):
 
 
 def _columns(db: "apsw.Connection", table: str, wanted: tuple[str, ...]) -> list[str]:
-    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,)) if name in wanted]
+    return [name for name in columns_of(db, table) if name in wanted]
 
 
 def _stored_session(db: "apsw.Connection", names: list[str], session: str, before: int) -> tuple[Record, int]:

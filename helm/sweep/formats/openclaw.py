@@ -18,6 +18,7 @@ from helm.sweep.formats.reader import (
     Unreadable,
     arguments_text,
     blocks,
+    columns_of,
     label,
     moment,
     text_of,
@@ -69,7 +70,7 @@ class OpenClaw(DatabaseReader):
     @staticmethod
     def records(db: "apsw.Connection", after: int) -> Iterator[tuple[int, Record | Unreadable]]:
         """Sessions interleave in the table, so each row brings what is known of its own."""
-        packed = "event_zstd" if "event_zstd" in _columns(db, "transcript_events") else "NULL"
+        packed = "event_zstd" if "event_zstd" in set(columns_of(db, "transcript_events")) else "NULL"
         events = f"SELECT rowid, session_id, created_at, CAST(event_json AS BLOB), {packed} FROM transcript_events"
         session_of = lru_cache(1000)(partial(_session, db, events))
         for rowid, session, created, plain, zstd in db.execute(f"{events} WHERE rowid > ? ORDER BY rowid", (after,)):
@@ -192,15 +193,11 @@ def _machine(message: Record, stored: Record, words: str) -> Authority | None:
     return Authority.HARNESS if SCHEDULED.fullmatch(words.rpartition("\n")[2][:200]) else None
 
 
-def _columns(db: "apsw.Connection", table: str) -> set[str]:
-    return {name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
-
-
 def _session(db: "apsw.Connection", events: str, session: str) -> Record:
     *_, plain, zstd = db.execute(f"{events} WHERE session_id = ? ORDER BY seq LIMIT 1", (session,)).get or (None, None)
     header, key, chat = _event(plain, zstd), "", None
     for table in ("session_windows", "sessions"):
-        if not key and {"session_id", "session_key"} <= (columns := _columns(db, table)):
+        if not key and {"session_id", "session_key"} <= (columns := set(columns_of(db, table))):
             query = f"SELECT session_key, {'chat_type' if 'chat_type' in columns else 'NULL'} FROM {table} WHERE session_id = ?"
             key, chat = db.execute(f"{query} LIMIT 1", (session,)).get or ("", None)
     group = bool({chat, *str(key).split(":")[2:]} & {"group", "channel"})

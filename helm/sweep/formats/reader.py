@@ -138,3 +138,8 @@ def arguments_text(arguments: object) -> str:
     if isinstance(arguments, list):
         return "\n".join(map(arguments_text, arguments))
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def columns_of(db: "apsw.Connection", table: str) -> list[str]:
+    """Another tool's tables vary with its version. One that is absent has no columns."""
+    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]

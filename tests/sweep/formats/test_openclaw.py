@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helm.memory.words import Command, Message, Output, System, ToolCall, ToolResult
-from helm.store.events import Authority, key_of
+from helm.store.events import Authority
 from helm.sweep.formats import openclaw
 from helm.sweep.formats.openclaw import OpenClaw
 from helm.sweep.formats.reader import Unreadable
+from tests.logs import kept
 
 OPERATOR, PERSON, ASSISTANT = Authority.OPERATOR, Authority.PERSON, Authority.ASSISTANT
 NOON = 1_790_000_000_000
@@ -42,15 +43,6 @@ def read(*records, reader=None):
 
 def said(*records):
     return [(entry.authority, entry.speaker, entry.text) for entry in read(*records) if entry.kind is Message]
-
-
-def kept(*readings):
-    known, texts = set(), []
-    for entry in (entry for reading in readings for entry in reading):
-        keys = {key_of(*identity) for identity in (entry.identity, entry.alias) if identity}
-        texts += [] if keys & known else [entry.text]
-        known |= keys
-    return texts
 
 
 def database(*rows):
