@@ -3,7 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from helm.briefing.records import BRIEFINGS
+from helm.dream.records import DREAMS
 from helm.home.paths import Home
+from helm.memory.beliefs.records import BELIEFS
 from helm.memory.dates.dated import DATES
 from helm.memory.decisions.rulings import DECISIONS
 from helm.memory.entities.records import ENTITIES
@@ -11,6 +14,8 @@ from helm.memory.promises.records import PROMISES
 from helm.memory.recall.passages import PASSAGES
 from helm.memory.statements.readings import STATEMENTS
 from helm.memory.truth.changes import TRUTH
+from helm.memory.truth.conflicts import CONFLICTS
+from helm.memory.truth.stale import STALENESS
 from helm.orders.events import ORDERS
 from helm.orders.reminders import REMINDERS
 from helm.projects.identity import PROJECTS
@@ -27,8 +32,8 @@ if TYPE_CHECKING:
 
 SCHEMA = Schema(
     *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
-    *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS),
-    *(SOURCES, ORDERS, REMINDERS),
+    *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS, CONFLICTS, STALENESS, BELIEFS),
+    *(SOURCES, ORDERS, REMINDERS, DREAMS, BRIEFINGS),
 )
 
 # Each module has a function of the kind's name. It is imported only by the process that runs such an order.

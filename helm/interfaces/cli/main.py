@@ -7,9 +7,13 @@ import typer
 
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.interfaces.cli import (
+    beliefs,
+    briefing,
     chat,
+    conflicts,
     decisions,
     doctor,
+    dreaming,
     entities,
     keeping,
     ledger,
@@ -39,12 +43,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (chat, memory, sweeping, keeping, ledger, running, doctor):
+for commands in (chat, memory, briefing, dreaming, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
 for command in (decisions.decide, entities.who, reminders.remind, seats.usage, service.logs):
     app.command()(command)
 _GROUPS = {
     "decisions": decisions,
+    "beliefs": beliefs,
+    "conflicts": conflicts,
     "changes": truth,
     "entities": entities,
     "owed": promises,

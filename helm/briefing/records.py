@@ -1,0 +1,5 @@
+"""Briefings."""
+
+from helm.store.schema import Feature
+
+BRIEFINGS = Feature()

@@ -1,0 +1,1 @@
+"""The nightly pass: contradictions, staleness and beliefs."""

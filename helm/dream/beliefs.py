@@ -1,0 +1,7 @@
+"""Beliefs."""
+
+from helm.dream.night import Night
+
+
+def form_beliefs(night: Night) -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Dreams."""
+
+from helm.store.schema import Feature
+
+DREAMS = Feature()

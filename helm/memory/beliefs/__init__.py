@@ -1,0 +1,1 @@
+"""Generalisations over the record. They act only once they are ratified."""

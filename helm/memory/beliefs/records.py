@@ -1,0 +1,5 @@
+"""Beliefs."""
+
+from helm.store.schema import Feature
+
+BELIEFS = Feature()

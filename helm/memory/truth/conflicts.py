@@ -1,0 +1,5 @@
+"""Conflicts."""
+
+from helm.store.schema import Feature
+
+CONFLICTS = Feature()

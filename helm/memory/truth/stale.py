@@ -1,0 +1,5 @@
+"""Stale."""
+
+from helm.store.schema import Feature
+
+STALENESS = Feature()
