@@ -1,5 +1,39 @@
-"""Stale."""
+"""Flags on statements about the outside world that has moved on. The statement itself is never altered."""
 
+from pathlib import Path
+
+from helm.store.events import Event, Payload
+from helm.store.ledger import Transaction
 from helm.store.schema import Feature
 
-STALENESS = Feature()
+
+class Flagged(Payload, frozen=True):
+    """Its one parent is the statement's message."""
+
+    TYPE = "statement.stale"
+    statement: str
+    reason: str
+    since: int
+
+
+class Lifted(Payload, frozen=True):
+    """Its one parent is the flag."""
+
+    TYPE = "statement.fresh"
+
+
+def _flagged(tx: Transaction, event: Event[Flagged]) -> None:
+    flag = event.payload
+    sql = "INSERT INTO stale_flags SELECT ?, ?, ?, seq, ?, ? FROM events WHERE id = ?"
+    tx.execute(sql, event.seq, event.id, flag.statement, flag.reason, flag.since, event.parents[0])
+
+
+def _lifted(tx: Transaction, event: Event[Lifted]) -> None:
+    tx.execute("INSERT INTO stale_liftings VALUES (?, ?)", event.seq, event.parents[0])
+
+
+STALENESS = Feature(
+    migrations=Path(__file__).with_name("migrations") / "stale",
+    tables=("stale_flags", "stale_liftings"),
+    projectors={Flagged: _flagged, Lifted: _lifted},
+)
