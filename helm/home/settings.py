@@ -1,13 +1,17 @@
 """helm.toml. Every key has a default, and an unknown key is an error, so that a typo cannot pass for a choice."""
 
+import re
 import tomllib
-from typing import Annotated
+from datetime import time
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from helm.errors import HelmError
 from helm.home.paths import Home, write_private
+
+_TIME = re.compile(r"(?P<hour>\d{1,2})(?::(?P<minute>[0-5]\d)(?::00)?)? ?(?P<half>am|pm)?", re.IGNORECASE)
 
 
 class Operator(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,6 +48,17 @@ class Spending(Struct, frozen=True, forbid_unknown_fields=True):
     daily_cap: Annotated[float, Meta(ge=0)] = 2.0
 
 
+class Dream(Struct, frozen=True, forbid_unknown_fields=True):
+    at: time = time(3)
+
+
+class Briefing(Struct, frozen=True, forbid_unknown_fields=True):
+    digest_at: time = time(7)
+    quiet_from: time = time(21)
+    quiet_until: time = time(8)
+    nudges_a_day: Annotated[int, Meta(ge=0)] = 2
+
+
 class McpServer(Struct, frozen=True, forbid_unknown_fields=True):
     command: tuple[str, ...] = ()
     env: dict[str, str] = msgspec.field(default_factory=dict)
@@ -60,15 +75,38 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     models: Models = Models()
     seats: Seats = Seats()
     spending: Spending = Spending()
+    dream: Dream = Dream()
+    briefing: Briefing = Briefing()
     commands: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     mcp: dict[str, McpServer] = msgspec.field(default_factory=dict)
 
 
 def load_settings(home: Home) -> Settings:
     try:
-        return msgspec.convert(tomllib.loads(home.settings.read_text(encoding="utf-8-sig")), Settings)
+        document = tomllib.loads(home.settings.read_text(encoding="utf-8-sig"))
+        _read_times(document)
+        return msgspec.convert(document, Settings)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeDecodeError) as error:
         raise HelmError(f"{home.settings} needs correcting: {str(error).replace('`$.', '`')}.") from error
+
+
+def _read_times(document: dict[str, Any]) -> None:
+    """msgspec takes only "03:00:00", and people type "3:00" or "3am"."""
+    for section, kind in ("dream", Dream), ("briefing", Briefing):
+        table = document.get(section)
+        for key in (key for key, held in kind.__annotations__.items() if held is time):
+            if isinstance(table, dict) and key in table and not isinstance(table[key], time):
+                table[key] = _time_of_day(str(table[key]), f"{section}.{key}")
+
+
+def _time_of_day(text: str, key: str) -> time:
+    if typed := _TIME.fullmatch(text.strip()):
+        hour, minute, half = int(typed["hour"]), int(typed["minute"] or 0), (typed["half"] or "").lower()
+        if half and 1 <= hour <= 12:
+            return time(hour % 12 + 12 * (half == "pm"), minute)
+        if not half and hour < 24:
+            return time(hour, minute)
+    raise msgspec.ValidationError(f'`{key}` must be a time of day, such as "07:30"')
 
 
 def save_setting(home: Home, section: str, key: str, value: object) -> None:
