@@ -16,10 +16,11 @@ from helm.home.settings import Models
 from helm.seats import hardware
 from helm.seats.cache import cache_folder, size_of
 from helm.seats.chat_files import CHAT_MODELS, ChatModel, fetch_chat_model
-from helm.seats.encoder_files import RERANKER, encoder_folder, fetch_encoder
+from helm.seats.encoder_files import ENTAILMENT, RERANKER, EncoderKind, encoder_folder, fetch_encoder
 
-Role = Literal["chat", "embedder", "reranker"]
+Role = Literal["chat"] | EncoderKind
 
+_FIXED: list[tuple[str, EncoderKind]] = [(RERANKER, "reranker"), (ENTAILMENT, "entailment")]
 _AUTO = "auto"
 _GPU_MODEL_MEMORY = 7.5  # GB: a machine sold with 8 reports a little less
 
@@ -60,7 +61,7 @@ def fetch_models(models: Models, say: Callable[[str], None], *, choose_again: bo
     """Fetch what is missing. Helm can work without a chat model, so that failure is said and not raised."""
     for name, role in _encoders(models):
         if not encoder_folder(name).is_dir():
-            say(f"Fetching the {role}, {name}.")
+            say(f"Fetching the {role} model, {name}.")
             fetch_encoder(name, role)
     try:
         if models.chat in CHAT_MODELS:
@@ -83,7 +84,7 @@ def list_models(models: Models) -> list[Listing]:
             for name in dict.fromkeys([*CHAT_MODELS, choice.name])
         ),
         _listing("embedder", models.embedder, encoder_folder(models.embedder), embedder_why),
-        _listing("reranker", RERANKER, encoder_folder(RERANKER), "the only one"),
+        *(_listing(role, name, encoder_folder(name), "the only one") for name, role in _FIXED),
     ]
 
 
@@ -92,8 +93,8 @@ def _listing(role: Role, name: str, path: Path, why: str | None) -> Listing:
     return Listing(role, name, why is not None, why, fetched, size_of(path) if fetched else None, str(path))
 
 
-def _encoders(models: Models) -> list[tuple[str, Literal["embedder", "reranker"]]]:
-    return [(models.embedder, "embedder"), (RERANKER, "reranker")]
+def _encoders(models: Models) -> list[tuple[str, EncoderKind]]:
+    return [(models.embedder, "embedder"), *_FIXED]
 
 
 def _path_of(setting: str) -> Path:

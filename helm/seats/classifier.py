@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from helm.seats.encoders import Embedder
+from helm.seats.encoders import Embedder, softmax
 
 _TOKEN = re.compile(r"[^\W_]+(?:'[a-z]+)?|[?!:\"`$%]")
 _GRAMMAR = frozenset(
@@ -52,6 +52,4 @@ class Classifier:
         logits = np.hstack([vectors, forms]) @ self._dense + self._bias
         for row, text in zip(logits, texts, strict=True):
             row += self._sparse[sorted(self._known[f] for f in wording(text) if f in self._known)].sum(axis=0)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        rows = (odds / odds.sum(axis=1, keepdims=True)).tolist()
-        return [dict(zip(self.labels, row, strict=True)) for row in rows]
+        return [dict(zip(self.labels, row, strict=True)) for row in softmax(logits).tolist()]

@@ -9,6 +9,9 @@ from helm.seats.cache import cached, convert_in_child, make_once
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENTAILMENT = "cross-encoder/nli-deberta-v3-small"
+
+EncoderKind = Literal["embedder", "reranker", "entailment"]
 
 # A shipped graph does not say how to pool its tokens, so it is used only where that is known to be their mean.
 _SHIPPED_GRAPHS = {"Xenova/all-MiniLM-L6-v2": "onnx/model_quantized.onnx"}
@@ -19,7 +22,7 @@ def encoder_folder(name: str) -> Path:
     return cached(_source(name))
 
 
-def fetch_encoder(name: str, kind: Literal["embedder", "reranker"]) -> Path:
+def fetch_encoder(name: str, kind: EncoderKind) -> Path:
     source = _source(name)
 
     def make(downloads: Path, draft: Path) -> None:

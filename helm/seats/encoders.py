@@ -1,4 +1,4 @@
-"""The embedder and the reranker, served by ONNX Runtime. Both are safe to share between threads.
+"""The encoders, served by ONNX Runtime. All are safe to share between threads.
 
 Each text is a run of its own, and threads take texts side by side. Int8 activations are scaled over a whole run, so
 in a batch a text's result would depend on its neighbours. This way it does not, it is nearly as fast, and memory is
@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -16,7 +17,9 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from helm.errors import HelmError
-from helm.seats.encoder_files import GRAPH, RERANKER, TOKENIZER, fetch_encoder
+from helm.seats.encoder_files import ENTAILMENT, GRAPH, RERANKER, TOKENIZER, fetch_encoder
+
+T = TypeVar("T")
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = MAX_TOKENS * 32  # the tokenizer reads a whole text before it truncates
@@ -64,6 +67,29 @@ class Reranker:
         return _each(lambda passage: self._graph.run(query, passage)[0], passages, self._threads).reshape(len(passages))
 
 
+class Entailment:
+    WIDTH = 768
+
+    def __init__(self, threads: int = 2) -> None:
+        self._graph = _Graph(fetch_encoder(ENTAILMENT, "entailment"))
+        self._threads = threads
+
+    def chances(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        """For each premise and hypothesis, the chances of contradiction, entailment and neither."""
+        return softmax(self.read(pairs)[0]) if pairs else np.zeros((0, 3), np.float32)
+
+    def read(self, pairs: Sequence[tuple[str, str]]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Those three as logits, and the states behind them: each layer's first token, then each layer's mean."""
+        rows = _each(lambda pair: self._graph.run(*pair)[0], pairs, self._threads)
+        return rows[:, :3], rows[:, 3:].reshape(len(pairs), -1, self.WIDTH)
+
+
+def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    chances: NDArray[np.float32] = odds / odds.sum(axis=-1, keepdims=True)
+    return chances
+
+
 class _Graph:
     def __init__(self, folder: Path, also_output: str | None = None) -> None:
         options = onnxruntime.SessionOptions()
@@ -99,7 +125,7 @@ def _readable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text[:_MAX_CHARACTERS])
 
 
-def _each(run: Callable[[str], NDArray[np.float32]], texts: Sequence[str], threads: int) -> NDArray[np.float32]:
+def _each(run: Callable[[T], NDArray[np.float32]], texts: Sequence[T], threads: int) -> NDArray[np.float32]:
     if min(threads, len(texts)) <= 1:
         return np.array([run(text) for text in texts], np.float32)
     with ThreadPoolExecutor(threads) as pool:

@@ -1,13 +1,15 @@
 """Export a sentence-transformers model to int8 ONNX. Runs as a child process, because it imports torch.
 
-Usage: python -m helm.seats.export_onnx embedder|reranker SOURCE_FOLDER TARGET_FOLDER
+Usage: python -m helm.seats.export_onnx KIND SOURCE_FOLDER TARGET_FOLDER
 """
 
+import re
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
@@ -21,14 +23,19 @@ _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 class _OneOutput(torch.nn.Module):
     """A model with tensors for arguments and one tensor for a result, as an ONNX graph has."""
 
-    def __init__(self, model: torch.nn.Module) -> None:
+    def __init__(self, model: torch.nn.Module, kind: str) -> None:
         super().__init__()
         self.model = model
+        self.kind = kind
 
     def forward(self, *tensors: torch.Tensor) -> Any:
         features = dict(zip(_INPUTS, tensors, strict=False))
-        if isinstance(self.model, SentenceTransformer):
+        if self.kind == "embedder":
             return self.model(features)["sentence_embedding"]
+        if self.kind == "entailment":  # the logits, then each layer's first token, then each layer's mean
+            read = self.model(**features, output_hidden_states=True)
+            layers = read.hidden_states[1:]
+            return torch.cat([read.logits, *(layer[:, 0] for layer in layers), *(layer.mean(1) for layer in layers)], 1)
         return self.model(**features).logits
 
 
@@ -48,7 +55,7 @@ def export(kind: str, source: str, target: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target) as scratch, torch.no_grad():
         exact = Path(scratch) / GRAPH
         torch.onnx.export(
-            _OneOutput(model).eval(),
+            _OneOutput(model, kind).eval(),
             tuple(example[name] for name in inputs),
             exact,
             input_names=inputs,
@@ -58,8 +65,22 @@ def export(kind: str, source: str, target: Path) -> None:
             dynamo=False,
         )
         # Seven-bit weights cannot overflow the 16-bit sums of x86 processors that lack VNNI.
-        quantize_dynamic(exact, target / GRAPH, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+        quantize_dynamic(
+            exact,
+            target / GRAPH,
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,
+            nodes_to_exclude=_with_outliers(exact) if kind == "entailment" else [],
+        )
     tokenizer.backend_tokenizer.save(str(target / TOKENIZER))
+
+
+def _with_outliers(graph: Path) -> list[str]:
+    """The second feed-forward product of a wide model sees a few huge values, and eight bits change its verdicts."""
+    return [
+        node.name for node in onnx.load(graph).graph.node if re.search(r"layer\.\d+/output/dense/MatMul", node.name)
+    ]
 
 
 if __name__ == "__main__":
