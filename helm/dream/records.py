@@ -5,11 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from helm.store.events import Event, Payload
-from helm.store.ledger import Reader, Transaction
+from helm.store.events import Authority, Event, Payload
+from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
 
 DREAMT = "dreamt"  # a cursor: the Unix time at which the last dream to reach its end began
+START = "start"  # stands for the phase of a dream that died outside any
 
 
 class PhaseFailed(Payload, frozen=True):
@@ -34,9 +35,15 @@ def standing_failures(store: Reader) -> list[PhaseFailure]:
     return [failure for seq, failure in _latest_failures(store, 0) if seq > store.cursor(_mended(failure.phase))]
 
 
-def note_success(tx: Transaction, phase: str) -> None:
-    if failed := tx.value("SELECT max(seq) FROM dream_failures WHERE phase = ?", phase):
-        tx.move_cursor(_mended(phase), failed)
+def note_failure(store: Store, phase: str, reason: str) -> None:
+    with store.write() as tx:
+        tx.append(PhaseFailed(phase, reason), Authority.INFERRED)
+
+
+def note_success(store: Store, phase: str) -> None:
+    if any(failure.phase == phase for failure in standing_failures(store)):
+        with store.write() as tx:
+            tx.move_cursor(_mended(phase), tx.tip.seq)
 
 
 def last_dream(store: Reader) -> datetime | None:

@@ -28,6 +28,11 @@ def role_lock(home: Home, role: str) -> Path:
     return home.run / f"{role}.lock"
 
 
+def dream_lock(home: Home) -> Path:
+    """Held for the length of a dream, whoever started it."""
+    return home.run / "dream.lock"
+
+
 def turn_in_flight(home: Home) -> AbstractContextManager[None]:
     return locked(home.run / "turn.lock", fcntl.LOCK_SH)
 

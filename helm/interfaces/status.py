@@ -1,8 +1,12 @@
 """Helm's health, as the command line and the API both give it."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
+from helm.dream.records import PhaseFailure, last_dream, standing_failures
 from helm.home.address import published
+from helm.home.locks import dream_lock, is_locked
 from helm.home.supervisor import Process, processes
 from helm.home.tokens import operator_token
 from helm.memory import indexing
@@ -16,6 +20,12 @@ class ModelState(Struct, frozen=True):
     empty_turns: int = 0
 
 
+class DreamState(Struct, frozen=True):
+    last: datetime | None
+    running: bool
+    failures: list[PhaseFailure]  # of the phases that failed when they were last tried
+
+
 class Status(Struct, frozen=True):
     url: str | None
     token_file: str
@@ -26,6 +36,7 @@ class Status(Struct, frozen=True):
     events: int
     parked: int
     alarm: str | None
+    dream: DreamState
 
 
 def status(store: Store, model: ModelState) -> Status:
@@ -42,4 +53,5 @@ def status(store: Store, model: ModelState) -> Status:
         events=store.head().seq,
         parked=store.value("SELECT count(*) FROM parked"),
         alarm=store.alarm_reason(),
+        dream=DreamState(last_dream(store), is_locked(dream_lock(home)), standing_failures(store)),
     )

@@ -21,7 +21,8 @@ CREATE TABLE watched_things (
     name TEXT NOT NULL,
     statement TEXT NOT NULL,
     message INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
-    state TEXT NOT NULL CHECK (state IN ('unseen', 'there', 'gone')),
+    said INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('named', 'reported', 'there', 'gone')),
     PRIMARY KEY (project, kind, name, statement)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX watched_by_message ON watched_things (message);

@@ -10,7 +10,7 @@ from helm.errors import HelmError
 from helm.home.paths import Home, find_home
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, emit_json, say
-from helm.prose import counted
+from helm.prose import counted, day
 
 LEAST_FREE = 500 << 20
 
@@ -25,9 +25,9 @@ class Finding(Struct, frozen=True):
 
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
-    """Check the settings, the store, the models and the processes."""
+    """Check the settings, the store, the models, the processes and the last dream."""
     home = find_home()
-    findings = [_run(check, home) for check in (settings, seed, disk, store, models, processes)]
+    findings = [_run(check, home) for check in (settings, seed, disk, store, models, processes, dream)]
     if as_json:
         emit_json(findings)
     else:
@@ -93,3 +93,12 @@ def processes(home: Home) -> str:
     if state.model.state == "unavailable":
         raise HelmError(f"The chat model did not load. {state.model.detail}")
     return ", ".join(f"{process.name} {process.state}" for process in state.processes)
+
+
+def dream(home: Home) -> str:
+    from helm.dream.records import last_dream, standing_failures
+
+    opened = the_store()
+    if failed := standing_failures(opened):
+        raise HelmError(f"Its {failed[0].phase} phase failed: {failed[0].reason} `helm dream` tries again.")
+    return f"last on {day(last)}" if (last := last_dream(opened)) else "none yet"

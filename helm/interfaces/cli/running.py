@@ -10,7 +10,7 @@ from helm.errors import HelmError
 from helm.home.paths import Home, find_home
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, emit_json, note, say
-from helm.prose import counted
+from helm.prose import counted, day
 
 if TYPE_CHECKING:
     from helm.interfaces.status import Status
@@ -60,6 +60,10 @@ def status(as_json: AsJson = False) -> None:
     say(f"model     {state.model.state}" + (f": {state.model.detail}" if state.model.detail else ""))
     say(f"store     {counted(state.events, 'event')} in {state.home}")
     say(f"backlog   {state.backlog:,}")
+    last = state.dream.last and f"last on {day(state.dream.last)} at {state.dream.last.astimezone():%H:%M}"
+    say(f"dream     {'running now' if state.dream.running else last or 'none yet'}")
+    for failure in state.dream.failures:
+        say(f"FAILED    the dream's {failure.phase} phase, on {day(failure.at)}: {failure.reason}")
     if state.parked:
         say(f"parked    {counted(state.parked, 'record')} could not be read; see `helm sources`")
 

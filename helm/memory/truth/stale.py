@@ -1,9 +1,12 @@
 """Flags on statements about the outside world that has moved on. The statement itself is never altered."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec import Struct
+
 from helm.store.events import Event, Payload
-from helm.store.ledger import Transaction
+from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
 
 
@@ -20,6 +23,20 @@ class Lifted(Payload, frozen=True):
     """Its one parent is the flag."""
 
     TYPE = "statement.fresh"
+
+
+class Stale(Struct, frozen=True):
+    id: str  # the statement's
+    text: str
+    at: datetime
+    reason: str
+
+
+def stale_statements(store: Reader, project: str | None = None) -> list[Stale]:
+    """In the order in which they went stale."""
+    sql = """SELECT id, text, said, group_concat(reason, '; ') FROM stale_statements CROSS JOIN statements ON id = statement
+             WHERE ?1 IS NULL OR project = ?1 GROUP BY id ORDER BY min(since), said, start"""
+    return [Stale(id_, text, datetime.fromtimestamp(at, UTC), why) for id_, text, at, why in store.rows(sql, project)]
 
 
 def _flagged(tx: Transaction, event: Event[Flagged]) -> None:
