@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from helm.memory.dates.vocabulary import MONTH, WEEKDAY
 from helm.memory.statements.readings import Kind
 from helm.prose import day
 
 DAY = 86_400
 
 _RECURS = re.compile(
-    r"\b(?:birthday|b-?day|anniversary|born|every|each|annual(?:ly)?|yearly|monthly|weekly|daily|usually|always"
+    r"\b(?:birthday|b-?day|anniversary|born|every|each|annual(?:ly)?|yearly|monthly|weekly|daily|usually|always|year ends"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days|an? (?:day|week|month|year) (?:on|at|in))\b",
     re.IGNORECASE,
 )
@@ -24,6 +25,13 @@ _AHEAD = re.compile(
     r"['’]ll\b|\b(?:will|going to|gonna|about to|plan(?:s|ning)? to|needs? to|ha(?:ve|s) to|due)\b", re.IGNORECASE
 )
 _BEHIND = re.compile(r"\b(?:was|were|had|did|went|ago|last|yesterday)\b", re.IGNORECASE)
+_REPORTS = re.compile(r"\W*(?:(?:I|we) )?(?:just )?\w{2,}[^e\W]ed\b", re.IGNORECASE)
+_PRESENT = re.compile(r"\b(?:I['’]?m|we['’]re|am|is|are) (?:\w+ing|in|at|on|off|away|out|closed)\b", re.IGNORECASE)
+_NAMES_A_DAY = re.compile(
+    rf"day|night|morrow|tmr|this|week|month|year|quarter|eo[dwmqy]|christmas|easter|\b(?:{MONTH}|{WEEKDAY})\b"
+    r"|\d(?:st|nd|rd|th)\b|\d/\d|\d{4}",
+    re.IGNORECASE,
+)
 _SUPPOSES = re.compile(
     r"\b(?:if|when(?:ever)?|once|unless|until|whether|while|should|would|will|must|sure|ensure|verify|check|always|usually|often)\b",
     re.IGNORECASE,
@@ -47,7 +55,7 @@ _VOLATILE = (
         "the weather on {}",
     ),
     _Volatile(
-        rf"\b(?:build|ci|pipeline|tests?|suite|checks|main|master|deploy(?:ment)?|pr|lint)(?: \S+){{0,3}}?{_IS} "
+        rf"\b(?:build|ci|pipeline|tests?|suite|checks|(?:main|master)(?={_IS}| branch)|deploy(?:ment)?|pr|lint)(?: \S+){{0,3}}?{_IS} "
         r"(?:red|green|failing|passing|broken|pending|stuck)\b"
         rf"|\b(?:server|site|service|api|staging|prod(?:uction)?|database|internet|wi-?fi|vpn){_IS} (?:down|offline|unreachable)\b(?! to)"
         r"|^\W*all (?:\S+ ){0,3}tests (?:now |still )?pass(?:ing)?\b",
@@ -62,7 +70,7 @@ _VOLATILE = (
         "a figure from {}",
     ),
     _Volatile(r"\b(?:right now|at the moment|at the minute)\b", 30, "as things stood on {}"),
-    _Volatile(r"\b(?:currently|at present|for the time being|temporarily)\b", 90, "as things stood on {}"),
+    _Volatile(rf"\b(?:currently|at present|for the time being)\b|{_IS} temporarily\b", 90, "as things stood on {}"),
 )
 
 
@@ -96,7 +104,10 @@ def _is_ahead(date: Date, text: str, kind: Kind, said: int) -> bool:
     """Words such as "today" lie on both sides of the moment of speaking, so the verb has to say which."""
     if date.stop <= said or _BEHIND.search(text):
         return False
-    return date.start > said or kind in (Kind.OBJECTIVE, Kind.COMMITMENT) or bool(_AHEAD.search(text))
+    intended = kind in (Kind.OBJECTIVE, Kind.COMMITMENT) or bool(_AHEAD.search(text))
+    if not _NAMES_A_DAY.search(date.phrase):  # "the shop opens at 8" holds on any day
+        return intended and not _REPORTS.match(text)
+    return date.start > said or ((intended or bool(_PRESENT.search(text))) and not _REPORTS.match(text))
 
 
 def _opens(date: Date, text: str) -> bool:
