@@ -20,6 +20,8 @@ _NEWS = {
     "question": "An order is waiting on you.",
     "delay": "An order is held up.",
     "failure": "An order failed.",
+    "digest": "Your digest is ready.",
+    "nudge": "Something needs you.",
 }
 
 log = logging.getLogger(__name__)

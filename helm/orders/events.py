@@ -89,7 +89,7 @@ class Posted(Payload, frozen=True):
     """Something that is to reach the operator. Its first parent is what it is about."""
 
     TYPE = "post"
-    kind: str  # result, question, delay, failure, reminder
+    kind: str  # result, question, delay, failure, reminder, digest, nudge
     text: str
 
 
@@ -121,7 +121,7 @@ def _posted(tx: Transaction, event: Event[Posted]) -> None:
 
 
 def _received(tx: Transaction, event: Event[Receipt]) -> None:
-    tx.execute("INSERT INTO receipts VALUES (?, ?)", event.seq, event.parents[0])
+    tx.execute("INSERT INTO receipts VALUES (?, ?, ?)", event.seq, event.parents[0], event.payload.channel is not None)
 
 
 MOVES = (Claimed, Requeued, Paused, Answered, Failed, Cancelled, Closed)

@@ -18,7 +18,7 @@ MOST_AT_ONCE = 20
 class Delivery(Struct, frozen=True):
     id: str
     kind: str
-    about: str  # the id of the order or the reminder
+    about: str  # the id of the order, reminder, digest or nudge
     text: str
     at: datetime
 

@@ -1,4 +1,4 @@
-"""Showing results and reminders in the terminal. One is confirmed only after it has been written out."""
+"""Showing results, reminders, digests and nudges in the terminal. One is confirmed only after it has been written out."""
 
 import sys
 import threading
@@ -24,7 +24,10 @@ _HEADINGS = {
 
 def deliver(home: Home, deliveries: Sequence[Delivery]) -> None:
     for delivery in deliveries:
-        say(f"\n{_HEADINGS[delivery.kind].format(delivery.about[:SHORT_ID])}\n{delivery.text}")
+        say()
+        if heading := _HEADINGS.get(delivery.kind):  # a digest or a nudge speaks for itself
+            say(heading.format(delivery.about[:SHORT_ID]))
+        say(delivery.text)
     confirm(home, deliveries)
 
 

@@ -57,7 +57,11 @@ CREATE TABLE posts (
 CREATE INDEX posts_by_subject ON posts (about);
 CREATE INDEX pending_posts ON posts (seq) WHERE pending;
 
-CREATE TABLE receipts (seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE, post TEXT NOT NULL UNIQUE) STRICT;
+CREATE TABLE receipts (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    post TEXT NOT NULL UNIQUE,
+    delivered INTEGER NOT NULL -- 0 if it was withdrawn
+) STRICT;
 
 CREATE TRIGGER post_received AFTER INSERT ON receipts BEGIN UPDATE posts SET pending = 0 WHERE id = NEW.post; END;
 CREATE TRIGGER receipt_erased AFTER DELETE ON receipts BEGIN UPDATE posts SET pending = 1 WHERE id = OLD.post; END;

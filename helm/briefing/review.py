@@ -1,0 +1,183 @@
+"""One short queue of what awaits the operator's word: conflicts, beliefs and doubtful decisions."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import chain, zip_longest
+from typing import Literal
+
+from msgspec import Struct
+
+from helm.briefing.records import Reopened
+from helm.errors import BadInput
+from helm.memory.beliefs import acts as belief_acts
+from helm.memory.beliefs.records import Belief, beliefs, find_belief
+from helm.memory.decisions import acts as decision_acts
+from helm.memory.decisions.rulings import Decision, Ruled, decisions_where, find_decision
+from helm.memory.recall.hits import Hit
+from helm.memory.truth.conflicts import Conflict, conflicts, reopen, settle
+from helm.memory.words import Source, Words, checked
+from helm.prose import counted, one_line
+from helm.store.events import Authority
+from helm.store.ledger import Reader, Store, listed
+
+LONGEST = 10  # the rest wait, and move up as these are dealt with
+
+Kind = Literal["belief", "conflict", "decision"]
+Ruling = Literal["ratify", "edit", "reject", "earlier", "later", "both"]
+
+RULINGS: dict[Kind, tuple[Ruling, ...]] = {
+    "belief": ("ratify", "edit", "reject"),
+    "conflict": ("earlier", "later", "both"),
+    "decision": ("ratify", "edit", "reject"),
+}
+_DOUBTFUL = """(?1 IS NULL OR project = ?1) AND (status = 'review' OR id IN (
+                   SELECT decision FROM reviews_reopened AS r
+                   WHERE seq > (SELECT max(seq) FROM decision_verdicts WHERE decision = r.decision)))"""
+_RULED_ON = """(SELECT id, 'belief' AS kind FROM belief_rows UNION ALL SELECT id, 'conflict' FROM conflicts
+                UNION ALL SELECT id, 'decision' FROM decision_rows WHERE doubtful)"""
+
+
+class Evidence(Struct, frozen=True):
+    role: Literal["for", "against", "earlier", "later", "proposal", "said"]
+    text: str
+    at: datetime
+    source: Source
+    message: str
+
+
+class Question(Struct, frozen=True):
+    kind: Kind
+    id: str
+    text: str
+    why: str
+    rulings: tuple[Ruling, ...]
+    evidence: tuple[Evidence, ...]
+
+
+def queue(store: Store, project: str | None = None) -> list[Question]:
+    """What goes against a decision in force comes first. Then each kind takes its turn, so none crowds out another."""
+    with store.snapshot():
+        disputes = conflicts(store, project)[:LONGEST]
+        latest = f"id IN (SELECT id FROM decisions WHERE {_DOUBTFUL} ORDER BY said DESC, seq DESC LIMIT {LONGEST})"
+        turns = zip_longest(
+            [of_belief(belief) for belief in _unsigned(store, project)],
+            [of_conflict(conflict) for conflict in disputes if not conflict.against_decision],
+            [_of_decision(store, made) for made in reversed(decisions_where(store, latest, project, scope=project))],
+        )
+    urgent = [of_conflict(conflict) for conflict in disputes if conflict.against_decision]
+    return [*urgent, *filter(None, chain.from_iterable(turns))][:LONGEST]
+
+
+def rule(store: Store, beginning: str, ruling: Ruling, text: str | None = None, project: str | None = None) -> str:
+    """Returns a sentence that says what was done. `text` is the operator's own wording, for an edit."""
+    kind, found = _find(store, beginning, project)
+    if ruling not in RULINGS[kind]:
+        raise BadInput(f"A {kind} takes one of these rulings: {', '.join(RULINGS[kind])}.")
+    if (ruling == "edit") != (text is not None):
+        raise BadInput("An edit needs the new wording, and no other ruling takes any.")
+    if ruling == "earlier" or ruling == "later" or ruling == "both":  # `in` does not narrow the type
+        settle(store, found, ruling)
+        return "Kept both." if ruling == "both" else f"Kept the {ruling} statement; the other is superseded."
+    if kind == "belief":
+        if ruling == "reject":
+            belief_acts.reject(store, found)
+            return "Rejected. It will not be proposed again."
+        return f"Ratified: {belief_acts.ratify(store, found, text).text}"
+    if ruling == "reject":
+        decision_acts.rule(store, found, "revoked")
+        return "Dismissed: that was no decision."
+    wording = None if text is None else checked(text).strip()
+    decision = decision_acts.rule(store, found, "accepted")  # an edit too, so that what it replaces stays replaced
+    if wording and wording != decision.text:
+        decision = decision_acts.decide(store, wording, replaces=found)
+    return f"In force: {one_line(decision.text)}"
+
+
+def undo(store: Store, beginning: str, project: str | None = None) -> str:
+    """Take back a ruling, which puts the question back in the queue."""
+    kind, found = _find(store, beginning, project)
+    if kind == "belief":
+        belief_acts.undo(store, found)
+    elif kind == "conflict":
+        reopen(store, found)
+    else:
+        _reopen_decision(store, found)
+    return "Undone."
+
+
+def of_conflict(conflict: Conflict) -> Question:
+    earlier, later = conflict.statements
+    return Question(
+        "conflict",
+        conflict.id,
+        f"“{one_line(earlier.text, 80)}” against “{one_line(later.text, 80)}”",
+        "This goes against a decision in force." if conflict.against_decision else "These cannot both be true.",
+        RULINGS["conflict"],
+        (
+            Evidence("earlier", earlier.text, earlier.at, earlier.source, earlier.message),
+            Evidence("later", later.text, later.at, later.source, later.message),
+        ),
+    )
+
+
+def of_belief(belief: Belief) -> Question:
+    days = len({hit.at.astimezone().date() for hit in belief.evidence})
+    seen = f"Seen {counted(len(belief.evidence), 'time')} on {counted(days, 'day')}"
+    why = f"{seen}, with {len(belief.against)} against." if belief.against else f"{seen}."
+    if belief.weakening:
+        why = f"Ratified, but weakening. {belief.why or why}"
+    evidence = *_quoted("for", belief.evidence), *_quoted("against", belief.against)
+    return Question("belief", belief.id, belief.text, why, RULINGS["belief"], evidence)
+
+
+def _quoted(role: Literal["for", "against"], hits: Sequence[Hit]) -> list[Evidence]:
+    return [Evidence(role, hit.text, hit.at, hit.source, hit.id) for hit in hits]
+
+
+def _unsigned(store: Reader, project: str | None) -> list[Belief]:
+    weakening = [belief for belief in beliefs(store, project, "ratified") if belief.weakening]
+    return [*beliefs(store, project, "proposed"), *weakening]
+
+
+def _of_decision(store: Reader, decision: Decision) -> Question:
+    evidence = tuple(
+        Evidence(
+            "said" if said.id == decision.message else "proposal",
+            one_line(said.payload.text, 400),
+            said.said_at,
+            said.payload.source,
+            said.id,
+        )
+        for said in store.events_named(Words, filter(None, (decision.proposal, decision.message)))
+    )
+    why = "This may have been a decision. It is not in force until you say so."
+    return Question("decision", decision.id, decision.text, why, RULINGS["decision"], evidence)
+
+
+def _reopen_decision(store: Store, found: str) -> None:
+    with store.write() as tx:
+        if tx.rows(f"SELECT 1 FROM decisions WHERE {_DOUBTFUL} AND id = ?2", None, found):
+            raise BadInput("That decision has not been ruled on, so there is nothing to undo.")
+        decision = find_decision(tx, found)
+        later = [find_decision(tx, other) for other in decision.superseded_by]
+        for own in (*(edit for edit in later if edit.source == decision_acts.BY_COMMAND), decision):
+            tx.append(Ruled(own.id, "revoked"), Authority.OPERATOR, project=own.project, parents=[own.message])
+        tx.append(Reopened(found), Authority.OPERATOR, project=decision.project, parents=[decision.message])
+
+
+def _find(store: Reader, beginning: str, project: str | None) -> tuple[Kind, str]:
+    """To a scoped caller, another project's question is no different from none."""
+    found = store.find_id(beginning, _RULED_ON, "question")
+    kind: Kind = store.value(f"SELECT kind FROM {_RULED_ON} WHERE id = ?", found)
+    if project is not None and _project_of(store, kind, found) != project:
+        raise BadInput(f"There is no question with the id {beginning!r}.")
+    return kind, found
+
+
+def _project_of(store: Reader, kind: Kind, found: str) -> str | None:
+    if kind != "conflict":
+        return (find_belief(store, found) if kind == "belief" else find_decision(store, found)).project
+    [sides] = store.rows("SELECT earlier, later FROM conflicts WHERE id = ?", found)
+    sql = "SELECT DISTINCT project FROM statements WHERE id IN (SELECT value FROM json_each(?))"
+    projects: list[str | None] = store.column(sql, listed(sides))
+    return projects[0] if len(projects) == 1 else None

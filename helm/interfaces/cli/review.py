@@ -1,0 +1,127 @@
+"""`helm review`: the queue, with one key for each ruling."""
+
+import shutil
+import sys
+import textwrap
+from typing import TYPE_CHECKING
+
+import typer
+
+from helm.errors import BadInput
+from helm.interfaces.cli.opening import the_store
+from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, printable, say
+from helm.prose import day, one_line
+from helm.store.events import SHORT_ID
+
+if TYPE_CHECKING:
+    from helm.briefing.review import Question, Ruling
+    from helm.store.ledger import Store
+
+EMPTY = "Nothing awaits review."
+MOST_QUOTED = 4  # of each role, the latest
+_KEYS: "dict[Ruling, tuple[str, str]]" = {
+    "ratify": ("r", "ratify"),
+    "edit": ("e", "edit"),
+    "reject": ("x", "reject"),
+    "earlier": ("1", "keep 1"),
+    "later": ("2", "keep 2"),
+    "both": ("b", "keep both"),
+}
+_LABELS = {"earlier": "1", "later": "2", "said": "you", "proposal": "offered"}
+
+
+def review(project: InProject = None, as_json: AsJson = False) -> None:
+    """Rule on proposed beliefs, conflicts and doubtful decisions, one key each. Without a terminal, list them."""
+    from helm.briefing.review import queue
+    from helm.projects.identity import require_project
+
+    store = the_store()
+    scope = require_project(store, project)
+    questions = queue(store, scope)
+    if as_json:
+        emit_json(questions)
+    elif not questions:
+        say(EMPTY)
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        _walk(store, scope, questions)
+    else:
+        for number, question in enumerate(questions, 1):
+            _show(question, number, len(questions))
+
+
+def _walk(store: "Store", scope: str | None, questions: "list[Question]") -> None:
+    """It stays at the end for one more key, so that the last ruling can be undone too."""
+    from helm.briefing.review import queue, rule, undo
+
+    place, ruled = 0, list[int]()
+    while place < len(questions) or ruled:
+        question = questions[place] if place < len(questions) else None
+        keys = dict(_KEYS[ruling] for ruling in question.rulings) | {"s": "skip"} if question else {}
+        _show(question, place + 1, len(questions)) if question else say("\nThat is all of them.")
+        key = _pressed(keys | ({"u": "undo"} if ruled else {}) | {"q": "quit"})
+        try:
+            if key == "q":
+                break
+            if key == "u":
+                place = ruled.pop()
+                say(undo(store, questions[place].id))
+            elif key == "s":
+                place += 1
+            elif question:
+                ruling = next(ruling for ruling in question.rulings if _KEYS[ruling][0] == key)
+                text = _edited(question.text) if ruling == "edit" else None
+                if text != "":
+                    say(rule(store, question.id, ruling, text))
+                    ruled.append(place)
+                    place += 1
+        except BadInput as error:
+            note(str(error))
+    shown = {question.id for question in questions}
+    if any(question.id not in shown for question in queue(store, scope)):
+        dim("More have moved up; `helm review` goes on with them.")
+
+
+def _show(question: "Question", number: int, total: int) -> None:
+    width = min(shutil.get_terminal_size().columns, 100) - 1
+    say()
+    typer.secho(f"{question.kind.capitalize()} {question.id[:SHORT_ID]} ({number} of {total})", bold=True)
+    if question.kind != "conflict":
+        say(textwrap.fill(one_line(question.text, 400), width))
+    dim(textwrap.fill(question.why, width))
+    for role in dict.fromkeys(piece.role for piece in question.evidence):
+        pieces = [piece for piece in question.evidence if piece.role == role]
+        for piece in pieces[-MOST_QUOTED:]:
+            lead = f"  {_LABELS.get(role, role):<{1 if question.kind == 'conflict' else 7}}  {day(piece.at):>11}  "
+            quote = f"“{one_line(piece.text, 240)}” ({piece.source.where})"
+            say(textwrap.fill(quote, max(width, 40), initial_indent=lead, subsequent_indent=" " * len(lead)))
+        if earlier := len(pieces[:-MOST_QUOTED]):
+            dim(f"  and {earlier} earlier")
+
+
+def _pressed(keys: dict[str, str]) -> str:
+    """An arrow key is one key that means nothing here, though its sequence ends in a letter."""
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+    def take(event: KeyPressEvent) -> None:
+        if (key := "q" if event.data in ("\x03", "\x04") else event.data.lower()) in keys:
+            event.app.exit(result=key)
+
+    bindings = KeyBindings()
+    for name in ("<any>", "<bracketed-paste>", "enter", "c-c", "c-d"):
+        bindings.add(name, eager=True)(take)
+    menu = [part for key, label in keys.items() for part in (("bold", key), ("", f" {label}   "))]
+    try:
+        return PromptSession[str](key_bindings=bindings, erase_when_done=True).prompt([*menu])
+    except (EOFError, KeyboardInterrupt):
+        return "q"
+
+
+def _edited(text: str) -> str:
+    """Empty if the operator thought better of it."""
+    from prompt_toolkit import prompt
+
+    try:
+        return prompt("In your words: ", default=printable(text)).strip()
+    except (EOFError, KeyboardInterrupt):
+        return ""
