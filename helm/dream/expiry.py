@@ -12,7 +12,8 @@ from helm.prose import day
 DAY = 86_400
 
 _RECURS = re.compile(
-    r"\b(?:birthday|b-?day|anniversary|born|every|each|annual(?:ly)?|yearly|monthly|weekly|daily|usually|always|year ends"
+    r"\b(?:birthday|b-?day|anniversary|born|every|each|annual(?:ly)?|yearly|monthly|weekly|daily|usually|always|never|year ends"
+    r"|turns \d+|(?:morning|afternoon|evening)s|day nights|(?-i:[A-Z][\w'’]+ (?:Day|Night|Eve)) (?:is|falls)"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days|an? (?:day|week|month|year) (?:on|at|in))\b",
     re.IGNORECASE,
 )
@@ -28,7 +29,7 @@ _BEHIND = re.compile(r"\b(?:was|were|had|did|went|ago|last|yesterday)\b", re.IGN
 _REPORTS = re.compile(r"\W*(?:(?:I|we) )?(?:just )?\w{2,}[^e\W]ed\b", re.IGNORECASE)
 _PRESENT = re.compile(r"\b(?:I['’]?m|we['’]re|am|is|are) (?:\w+ing|in|at|on|off|away|out|closed)\b", re.IGNORECASE)
 _NAMES_A_DAY = re.compile(
-    rf"day|night|morrow|tmr|this|week|month|year|quarter|eo[dwmqy]|christmas|easter|\b(?:{MONTH}|{WEEKDAY})\b"
+    rf"(?<!mid)(?:day|night)|morrow|tmr|this|week|month|year|quarter|eo[dwmqy]|christmas|easter|\b(?:{MONTH}|{WEEKDAY})\b"
     r"|\d(?:st|nd|rd|th)\b|\d/\d|\d{4}",
     re.IGNORECASE,
 )

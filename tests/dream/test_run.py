@@ -45,6 +45,8 @@ dream.main(*sys.argv[1:])
 """
 QUIET_NIGHTS = """
 import sys
+import onnxruntime
+onnxruntime.InferenceSession.__init__ = lambda *_, **__: sys.exit("A model was loaded.")
 from datetime import datetime, timedelta
 from helm.dream.night import Night
 from helm.dream.run import dream
@@ -54,7 +56,7 @@ from helm.wiring import open_store
 store = open_store(find_home())
 for n in range(30):
     assert not dream(Night(store, Settings(), datetime.now().astimezone() + timedelta(n)))
-assert not {"onnxruntime", "llama_cpp", "torch"} & set(sys.modules)
+assert not {"llama_cpp", "torch"} & set(sys.modules)
 """
 
 
