@@ -1,6 +1,6 @@
 """The digest. It covers all that followed the last one read on an earlier day, so a newer one can stand in for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from helm.briefing import review
 from helm.briefing.morning import digest_owed, dream_unfinished, note_sent
 from helm.briefing.needs import ranked_needs, start_of_day
 from helm.briefing.news import News
-from helm.briefing.records import Digest, Digested, Item, Section
+from helm.briefing.records import Digest, Digested, Item, Section, muted_ids
 from helm.briefing.wording import rendered
 from helm.home.locks import locked
 from helm.home.settings import Settings
@@ -35,7 +35,7 @@ def compose_digest(store: Store, settings: Settings, now: datetime, *, morning: 
             return latest
         while True:
             digest = present_digest(store, now)
-            if morning and dream_unfinished(store, settings, now):
+            if morning and dream_unfinished(store, settings, now) and _LATE_DREAM.id not in muted_ids(store):
                 digest = replace(digest, failed=replace(digest.failed, items=(_LATE_DREAM, *digest.failed.items)))
             with store.write() as tx:
                 if tx.last_erasure() > digest.upto:  # it may quote what was forgotten while it was being gathered
@@ -84,11 +84,11 @@ def mark_read(store: Store, digest: Digest, channel: str) -> None:
 def _gathered(store: Store, now: datetime, after: int, since: datetime | None, project: str | None) -> Digest:
     with store.snapshot():
         upto, news = store.head().seq, News(store, after, project, now)
-        needs = _section(ranked_needs(store, project, now), MOST_NEEDS)
-        left_out = {*store.column("SELECT id FROM muted"), *(item.id for item in needs.items)}
+        needs = Section(tuple(ranked_needs(store, project, now))).cut(MOST_NEEDS)
+        left_out = muted_ids(store) | {item.id for item in needs.items}
 
         def section(items: Iterable[Item], most: int) -> Section:
-            return _section([item for item in items if item.id not in left_out], most)
+            return Section(tuple(item for item in items if item.id not in left_out)).cut(most)
 
         return Digest(
             at=now,
@@ -98,16 +98,13 @@ def _gathered(store: Store, now: datetime, after: int, since: datetime | None, p
             needs=needs,
             today=section(news.today(), 2),
             banked=news.banked(),
+            decided=section(news.decided(), 2),
             found=section(news.found(), 3 if news.adopted() else 2),
             retired=section(news.retired(), 2),
             finished=section(news.finished(), 2),
             failed=section(news.failed(), 3),
             to_review=len(review.queue(store, project)),
         )
-
-
-def _section(items: Sequence[Item], most: int) -> Section:
-    return Section(tuple(items[:most]), len(items[most:]))
 
 
 def _send(tx: Transaction, event: Event[Digested]) -> None:

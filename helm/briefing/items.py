@@ -18,12 +18,11 @@ REVIEW = "helm review"
 
 
 def promise_item(store: Reader, promise: Promise, why: str) -> Item:
-    """The operator's own sentence, which says more than any summary of it. A later one may only move the date."""
     sources = tuple(quote.event for quote in promise.quotes)
     command = f"helm owed done {promise.id[:SHORT_ID]}" if promise.state == "open" else None
-    text = one_line(promise.what[:1].upper() + promise.what[1:] or promise.quotes[0].text)
-    if promise.who and promise.who.lower() not in text.lower():
-        text = f"{text} ({'for' if promise.direction is Direction.OWES else 'from'} {promise.who})"
+    what = one_line(promise.what or promise.quotes[0].text)
+    side = "For" if promise.direction is Direction.OWES else "From"
+    text = f"{side} {promise.who}: {what}" if promise.who else what[:1].upper() + what[1:]
     return Item("promise", promise.id, text, why, command, shared_project(store, sources), sources)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from helm.briefing.items import conflict_item, dated, days_until, hour_of, near, promise_item, waiting_item
-from helm.briefing.records import Item
+from helm.briefing.records import Item, muted_ids
 from helm.home.settings import Models
 from helm.memory.beliefs.records import Belief, beliefs
 from helm.memory.promises.matters import Direction
@@ -18,7 +18,7 @@ from helm.store.ledger import Store
 
 WORTH_SAYING = 30  # weights run from 0 to 100
 BELIEVED = 25  # added to what a ratified belief bears on
-BEARS_ON = 0.35  # the least cosine between a belief and what it bears on
+BEARS_ON = 0.37  # the least cosine between a belief and what it bears on
 WEARIED = 8  # taken off for each earlier day on which the operator read it and let it be, unless its day is near
 MOST_COMPARED = 60
 DAY = 86_400
@@ -31,11 +31,12 @@ class Need(NamedTuple):
 
 
 def ranked_needs(store: Store, project: str | None, now: datetime) -> list[Item]:
-    muted = set(store.column("SELECT id FROM muted"))
+    muted = muted_ids(store)
     needs = [need for need in _candidates(store, project, now) if need.item.id not in muted]
     needs = sorted((_wearied(store, need, now) for need in needs), key=lambda need: -need.weight)
     needs = [need for need in needs if need.weight + BELIEVED >= WORTH_SAYING]
-    needs[:MOST_COMPARED] = _believed(needs[:MOST_COMPARED], beliefs(store, project, "ratified"))
+    own = [belief for belief in beliefs(store, project, "ratified") if belief.kind != "unreliability"]  # not of a tool
+    needs[:MOST_COMPARED] = _believed(needs[:MOST_COMPARED], own)
     return [need.item for need in sorted(needs, key=lambda need: -need.weight) if need.weight >= WORTH_SAYING]
 
 
@@ -63,12 +64,11 @@ def _standing(promise: Promise, now: datetime) -> tuple[float, str]:
     """A promise weighs most on its day, and less the longer it has lapsed. One to a person outweighs one to oneself."""
     mine, made = promise.direction is Direction.OWES, promise.quotes[0].said_at
     extra = 4 * bool(promise.who) + 2 * min(len(promise.quotes) - 1, 2)
-    who = "You" if mine else promise.who[:1].upper() + promise.who[1:] if promise.who else "They"
-    promised = f"{who} promised it {near(made, now)}"
+    promised = f"{'You promised it' if mine else 'Promised to you'} {near(made, now)}"
     if promise.due is None:
         age = -days_until(made, now)
         weight = 30 if 3 <= age <= 30 and promise.who else 10 if age <= 30 else -extra
-        return weight + extra, f"{promised}, with no date, and it is still open."
+        return weight + extra, f"Open for {counted(max(age, 1), 'day')}, with no date. {promised}."
     days = days_until(promise.due, now)
     if promise.overdue:
         late = (

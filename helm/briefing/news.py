@@ -1,4 +1,4 @@
-"""What happened in a stretch of the ledger. Each query starts from that stretch, so a long past costs nothing."""
+"""What happened after a point in the ledger."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from helm.briefing.records import Item, Tally
 from helm.briefing.review import of_belief
 from helm.dream.records import failures_since, standing_failures
 from helm.memory.beliefs.records import Belief, beliefs, beliefs_where
+from helm.memory.decisions.rulings import decisions_where
 from helm.memory.promises.owed import promises
 from helm.memory.statements.readings import Misread
 from helm.memory.truth.conflicts import conflicts
@@ -43,7 +44,7 @@ class News:
 
     def today(self) -> Iterator[Item]:
         for reminder in reminders(self.store, self.project):
-            if days_until(reminder.due, self.now) == 0:
+            if days_until(reminder.due, self.now) == 0 and not reminder.cron:  # a routine is no news
                 why, project = (
                     f"Reminder at {reminder.due.astimezone():%H:%M}",
                     shared_project(self.store, [reminder.id]),
@@ -62,6 +63,13 @@ class News:
             for project, own in counts.items()
         )
         return tuple(sorted(tallies, key=lambda tally: -tally.messages))
+
+    def decided(self) -> Iterator[Item]:
+        """So that a misreading is seen. Those with a reason or a choice behind them are the likeliest to matter."""
+        made = decisions_where(self.store, f"seq > ?1 AND status = 'in_force' AND {_OWN}", self.after, self.project)
+        for decision in sorted(made, key=lambda own: (bool(own.reason), bool(own.rejected), own.at), reverse=True):
+            text, command = f"“{one_line(decision.text, 120)}”", "helm decisions"
+            yield Item("decision", decision.id, text, "", command, decision.project, (decision.event,))
 
     def found(self) -> list[Item]:
         """The best of each kind leads."""
@@ -143,15 +151,18 @@ class News:
                 f"“{one_line(old, 75)}” gave way to “{one_line(new, 75)}”",
                 shared_project(self.store, messages),
             )
-            yield Item("change", change, text, "", f"helm changes undo {change[:SHORT_ID]}", project, tuple(messages))
+            yield Item("change", change, text, "", "helm changes", project, tuple(messages))
 
     def _stale(self) -> Iterator[Item]:
         sql = f"""SELECT s.id, s.text, reason, event, project FROM stale_statements AS flag
                   CROSS JOIN statements AS s ON s.id = flag.statement
                   WHERE event IN (SELECT event FROM stale_flags WHERE seq > ?1) AND {_OWN}
+                      AND NOT EXISTS (SELECT 1 FROM promise_mentions WHERE statement = s.id)
                   GROUP BY s.id ORDER BY s.authority = 'operator' DESC, since DESC"""
         for statement, text, reason, flag, project in self.store.rows(sql, self.after, self.project):
-            yield Item("stale", statement, f"“{one_line(text, 90)}”", f"Stale: {reason}", None, project, (flag,))
+            yield Item(
+                "stale", statement, f"“{one_line(text, 90)}”", f"Stale: {reason}", "helm stale", project, (flag,)
+            )
 
     def _orders(self, status: str, post_kind: str) -> Iterator[Item]:
         sql = f"""SELECT id FROM order_moves AS m CROSS JOIN orders ON id = order_id

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 
 from helm.briefing.items import dated, hour_of, promise_item, waiting_item
 from helm.briefing.needs import start_of_day
-from helm.briefing.records import Item, Nudged
+from helm.briefing.records import Item, Nudged, muted_ids
 from helm.home.settings import Briefing
 from helm.memory.promises.matters import Direction
 from helm.memory.promises.owed import promises
@@ -24,7 +24,7 @@ _STEP = timedelta(minutes=10)
 def nudge(store: Store, briefing: Briefing, now: datetime) -> list[Item]:
     """Returns what it raised. A nudge that is still undelivered when its occasion passes is withdrawn."""
     with store.snapshot():
-        seen, muted = store.head().seq, set(store.column("SELECT id FROM muted"))
+        seen, muted = store.head().seq, muted_ids(store)
         occasions = {key: item for key, item in _occasions(store, briefing, now) if item.id not in muted}
         sql = "SELECT about, source_key FROM posts JOIN events ON events.id = about WHERE pending AND kind = 'nudge'"
         passed = [event for event, key in store.rows(sql) if key not in occasions]

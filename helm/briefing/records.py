@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from helm.store.events import Event, Payload
-from helm.store.ledger import Transaction
+from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
 
 Kind = Literal[
@@ -43,6 +43,9 @@ class Section(Struct, frozen=True):
     items: tuple[Item, ...] = ()
     more: int = 0  # how many did not fit
 
+    def cut(self, most: int) -> "Section":
+        return Section(self.items[:most], self.more + len(self.items[most:]))
+
 
 class Digest(Struct, frozen=True):
     at: datetime
@@ -52,6 +55,7 @@ class Digest(Struct, frozen=True):
     needs: Section
     today: Section
     banked: tuple[Tally, ...]
+    decided: Section
     found: Section
     retired: Section
     finished: Section
@@ -97,6 +101,10 @@ class Reopened(Payload, frozen=True):
 
     TYPE = "review.reopened"
     decision: str
+
+
+def muted_ids(store: Reader) -> set[str]:
+    return set(store.column("SELECT id FROM muted"))
 
 
 def _digested(tx: Transaction, event: Event[Digested]) -> None:

@@ -7,31 +7,18 @@ from helm.briefing.items import REVIEW, dated
 from helm.briefing.records import Digest, Item, Section
 from helm.prose import counted, day, one_line
 
-WIDTH = 100
+WIDTH, HEIGHT = 100, 24
 _MARGIN = 10
-_NOUNS = {"conflict": "Conflict: ", "belief": "Belief: "}
+_NOUNS = {"conflict": "Conflict: ", "belief": "Belief: ", "order": "Order: "}
 
 
 def rendered(digest: Digest) -> str:
-    date = f"{digest.at.astimezone():%a} {day(digest.at)}"
-    waiting = f"{counted(digest.to_review, 'question')} to rule on: `{REVIEW}`" if digest.to_review else ""
     if not digest.items:
         spent = f"spent {_spent(digest)}" if _spent(digest) else ""
         banked = f"banked {counted(count, 'message')}" if (count := sum(t.messages for t in digest.banked)) else ""
-        return "; ".join(filter(None, (f"{date}: a quiet day. Nothing needs you", banked, spent, waiting))) + "."
-    lines = [f"Digest for {date}" + (f", since {dated(digest.since, digest.at)}" if digest.since else ""), ""]
-    lines += _needs(digest.needs) if digest.needs.items else ["Nothing needs you."]
-    rest = [
-        *_section("Failed", digest.failed),
-        *_section("Today", digest.today),
-        *_labelled("Banked", _banked(digest)),
-        *_section("Found", digest.found),
-        *_section("Retired", digest.retired),
-        *_section("Finished", digest.finished),
-        *_labelled("Spent", _spent(digest)),
-        *_labelled("Review", waiting),
-    ]
-    return "\n".join([*lines, "", *rest]).rstrip()
+        return "; ".join(filter(None, (f"{_date(digest)}: nothing needs you", banked, spent, _waiting(digest)))) + "."
+    lines = _screen(digest, tight=False)
+    return "\n".join(lines if len(lines) <= HEIGHT else filter(None, _screen(digest, tight=True))).rstrip()
 
 
 def spoken(digest: Digest) -> str:
@@ -46,22 +33,56 @@ def spoken(digest: Digest) -> str:
     return " ".join(parts)
 
 
-def _needs(needs: Section) -> Iterator[str]:
+def _screen(digest: Digest, *, tight: bool) -> list[str]:
+    """When it is tight, the lesser news gets one line each."""
+    room = 1 if tight else 2
+
+    def lesser(label: str, section: Section) -> Iterator[str]:
+        return _section(label, section.cut(room), room)
+
+    return [
+        f"Digest for {_date(digest)}" + (f", since {dated(digest.since, digest.at)}" if digest.since else ""),
+        "",
+        *(_needs(digest.needs, room) if digest.needs.items else ["Nothing needs you."]),
+        "",
+        *_section("Failed", digest.failed.cut(2) if tight else digest.failed, room),
+        *lesser("Today", digest.today),
+        *_labelled("Banked", _banked(digest)),
+        *lesser("Decided", digest.decided),
+        *_section("Found", digest.found, 2 if len(digest.found.items) < 3 else room),
+        *lesser("Retired", digest.retired),
+        *lesser("Finished", digest.finished),
+        *_labelled("Spent", _spent(digest)),
+        *_labelled("Review", _waiting(digest)),
+    ]
+
+
+def _date(digest: Digest) -> str:
+    return f"{digest.at.astimezone():%a} {day(digest.at)}"
+
+
+def _waiting(digest: Digest) -> str:
+    return f"{counted(digest.to_review, 'question')} to rule on: `{REVIEW}`" if digest.to_review else ""
+
+
+def _needs(needs: Section, room: int) -> Iterator[str]:
     yield "Needs you" + (f" ({needs.more} more can wait)" if needs.more else "")
     for number, item in enumerate(needs.items, 1):
-        yield from _folded(f"  {number}. ", item.text, 2)
+        yield from _folded(f"  {number}. ", item.text, room)
         yield from _folded("     ", item.why, 2, f"`{item.command}`" if item.command else "")
 
 
-def _section(label: str, section: Section) -> Iterator[str]:
+def _section(label: str, section: Section, room: int) -> Iterator[str]:
+    """Items that share a command give it once, after the last of them."""
     for place, item in enumerate(section.items):
-        command = f"`{item.command}`" if item.command not in (None, REVIEW) else ""
-        more = f"(and {section.more:,} more)" if section.more and place == len(section.items) - 1 else ""
-        yield from _folded(("" if place else label).ljust(_MARGIN), _brief(item), 2, f"{command} {more}".strip())
+        later = section.items[place + 1 :]
+        command = "" if item.command in (None, REVIEW, *(other.command for other in later)) else f"`{item.command}`"
+        more = f"(+{section.more:,} more)" if section.more and not later else ""
+        yield from _folded(("" if place else label).ljust(_MARGIN), _brief(item), room, f"{command} {more}".strip())
 
 
 def _brief(item: Item) -> str:
-    why = "" if item.kind == "conflict" else item.why
+    why = "" if item.kind == "conflict" else item.why  # the word says it
     return _NOUNS.get(item.kind, "") + (f"{_sentence(item.text)} {why}" if why else item.text)
 
 

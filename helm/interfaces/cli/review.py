@@ -1,5 +1,6 @@
 """`helm review`: the queue, with one key for each ruling."""
 
+import select
 import shutil
 import sys
 import textwrap
@@ -99,22 +100,20 @@ def _show(question: "Question", number: int, total: int) -> None:
 
 
 def _pressed(keys: dict[str, str]) -> str:
-    """An arrow key is one key that means nothing here, though its sequence ends in a letter."""
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+    """An arrow key is one key that means nothing here, though it ends in a letter. Nor does pasted text rule."""
+    from prompt_toolkit.input import create_input
 
-    def take(event: KeyPressEvent) -> None:
-        if (key := "q" if event.data in ("\x03", "\x04") else event.data.lower()) in keys:
-            event.app.exit(result=key)
-
-    bindings = KeyBindings()
-    for name in ("<any>", "<bracketed-paste>", "enter", "c-c", "c-d"):
-        bindings.add(name, eager=True)(take)
-    menu = [part for key, label in keys.items() for part in (("bold", key), ("", f" {label}   "))]
-    try:
-        return PromptSession[str](key_bindings=bindings, erase_when_done=True).prompt([*menu])
-    except (EOFError, KeyboardInterrupt):
-        return "q"
+    terminal = create_input()
+    with terminal.raw_mode():
+        typer.echo("   ".join(f"{typer.style(key, bold=True)} {label}" for key, label in keys.items()))
+        while not terminal.closed:
+            select.select([terminal.fileno()], [], [])
+            typed = "".join(press.data for press in terminal.read_keys()).lower()
+            if typed in keys:
+                return typed
+            if "\x03" in typed or "\x04" in typed:
+                break
+    return "q"
 
 
 def _edited(text: str) -> str:
