@@ -19,7 +19,9 @@ from helm.store.ledger import Store
 WORTH_SAYING = 30  # weights run from 0 to 100
 BELIEVED = 25  # added to what a ratified belief bears on
 BEARS_ON = 0.37  # the least cosine between a belief and what it bears on
-WEARIED = 8  # taken off for each earlier day on which the operator read it and let it be, unless its day is near
+WEARIED = (
+    8  # taken off for each day of the past week on which the operator read it and let it be, unless its day is near
+)
 MOST_COMPARED = 60
 DAY = 86_400
 
@@ -101,8 +103,9 @@ def _wearied(store: Store, need: Need, now: datetime) -> Need:
     if need.pressing:
         return need
     sql = """SELECT count(DISTINCT date(at, 'unixepoch', 'localtime')) FROM raised JOIN read_digests USING (seq)
-             WHERE raised.id = ? AND at < ?"""
-    return need._replace(weight=need.weight - WEARIED * store.value(sql, need.item.id, start_of_day(now).timestamp()))
+             WHERE raised.id = ? AND at >= ? AND at < ?"""
+    week = start_of_day(now, -6).timestamp(), start_of_day(now).timestamp()
+    return need._replace(weight=need.weight - WEARIED * store.value(sql, need.item.id, *week))
 
 
 def _believed(needs: Sequence[Need], ratified: Sequence[Belief]) -> list[Need]:

@@ -68,8 +68,9 @@ class News:
         """So that a misreading is seen. Those with a reason or a choice behind them are the likeliest to matter."""
         made = decisions_where(self.store, f"seq > ?1 AND status = 'in_force' AND {_OWN}", self.after, self.project)
         for decision in sorted(made, key=lambda own: (bool(own.reason), bool(own.rejected), own.at), reverse=True):
-            text, command = f"“{one_line(decision.text, 120)}”", "helm decisions"
-            yield Item("decision", decision.id, text, "", command, decision.project, (decision.event,))
+            text = f"“{one_line(decision.text, 120)}”"
+            why = f"On: {one_line(decision.matter, 60)}" if decision.matter else ""
+            yield Item("decision", decision.id, text, why, "helm decisions", decision.project, (decision.event,))
 
     def found(self) -> list[Item]:
         """The best of each kind leads."""

@@ -16,7 +16,7 @@ from helm.store.ledger import Store
 
 NOTICE = timedelta(hours=3)  # before a promise lapses, not counting quiet hours
 CLOSE_OF_DAY = time(17)  # when a promise with no hour is taken to be due
-FRESH = timedelta(hours=1)  # the operator needs no reminding of what they have just said
+FRESH = timedelta(hours=1)  # the operator needs no reminding of what they have just said, or been told
 PATIENCE = timedelta(days=1)
 _STEP = timedelta(minutes=10)
 
@@ -30,7 +30,9 @@ def nudge(store: Store, briefing: Briefing, now: datetime) -> list[Item]:
         passed = [event for event, key in store.rows(sql) if key not in occasions]
         today = store.value("SELECT count(*) FROM nudges WHERE at >= ?", start_of_day(now).timestamp())
         room = 0 if is_quiet(briefing, now) else max(0, briefing.nudges_a_day - today)
-        due = [(key, item) for key, item in occasions.items() if not store.event_under(key)][:room]
+        sql = "SELECT raised.id FROM digests CROSS JOIN raised USING (seq) WHERE at > ?"
+        told = set(store.column(sql, (now - FRESH).timestamp()))
+        due = [(key, item) for key, item in occasions.items() if not (item.id in told or store.event_under(key))][:room]
     if not (due or passed):
         return []
     with store.write() as tx:

@@ -102,7 +102,7 @@ def _folded(lead: str, text: str, most: int, tail: str = "") -> list[str]:
 
 
 def _sentence(text: str) -> str:
-    return text if text.rstrip("”").endswith((".", "?", "!", "…")) else f"{text}."
+    return text if text.endswith((".", "?", "!", "…", "”")) else f"{text}."
 
 
 def _banked(digest: Digest) -> str:

@@ -77,10 +77,10 @@ def test_only_a_ratified_belief_changes_the_order(store, tell, propose):
     assert "customer refunds" in digest.needs.items[0].why
 
 
-def test_what_the_operator_has_read_and_let_be_is_dropped(store, tell):
+def test_what_the_operator_has_read_and_let_be_rests_for_a_week(store, tell):
     tell("I promised Wren I'd send her the contract.")
     mark_read(store, first := compose(store, 4), "cli")
-    assert (needs(first), needs(compose(store, 5))) == (["Wren"], [])
+    assert [needs(first), needs(compose(store, 5)), needs(compose(store, 11))] == [["Wren"], [], ["Wren"]]
 
 
 def test_a_full_day_has_everything_on_one_screen(store, tell, propose, dispute):

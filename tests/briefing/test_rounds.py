@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from datetime import time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
@@ -17,7 +17,9 @@ from helm.home.settings import Briefing, Settings, load_settings
 from helm.memory.forgetting import forget
 from helm.memory.promises.matters import State
 from helm.memory.promises.owed import mark
-from helm.orders import outbox
+from helm.orders import outbox, queue
+from helm.orders.events import Filed
+from helm.store.events import Authority
 from tests.briefing.conftest import at
 
 CONTRACT = "I promised Wren I'd send her the contract by Thursday."
@@ -80,6 +82,27 @@ def test_a_promise_is_raised_once_before_it_lapses(store, tell):
 def test_what_is_due_early_is_raised_the_evening_before(store, tell):
     tell("I promised Wren I'd send her the contract by 8am on Thursday.")
     assert [hour for hour in range(24) if nudge(store, Briefing(), at(2, hour))] == [19]
+
+
+def test_what_did_not_come_on_time_is_raised_an_hour_later(store, tell):
+    tell("Osric promised he'd send me the figures by 2:30pm on Thursday.")
+    assert [hour for hour in range(24) if nudge(store, Briefing(), at(3, hour))] == [16]
+
+
+def test_a_question_that_was_seen_and_left_is_raised_after_a_day(store):
+    with store.write() as tx:
+        queue.file_order(tx, Filed("external", "Book the hall."), Authority.OPERATOR)
+    queue.ask_operator(store, queue.claim_next(store, "agent", external=True), "when", "Which evening?")
+    now, always = datetime.now(UTC), Briefing(quiet_from=time(0), quiet_until=time(0))
+    assert not nudge(store, always, now + timedelta(days=2))
+    outbox.confirm(store, [post.id for post in outbox.waiting(store)], "chat")
+    assert [len(nudge(store, always, now + timedelta(days=days))) for days in (0, 2, 3)] == [0, 1, 0]
+
+
+def test_no_nudge_follows_hard_on_a_digest_that_said_the_same(store, tell):
+    tell(CONTRACT)
+    compose_digest(store, Settings(), at(3, 14), morning=True)
+    assert [hour for hour in range(14, 18) if nudge(store, Briefing(), at(3, hour))] == [15]
 
 
 def test_an_undelivered_nudge_is_withdrawn_once_the_promise_is_kept(store, tell):
