@@ -5,6 +5,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from typing import Literal, NamedTuple
 
 from helm.errors import BadInput, HelmError
@@ -12,6 +13,7 @@ from helm.frontman.conversations import Conversations
 from helm.frontman.replies import Request
 from helm.frontman.window import Windows, read_seed, turn_of
 from helm.home.settings import Settings
+from helm.memory.beliefs.acting import told
 from helm.memory.sentences import sentences
 from helm.memory.words import Message
 from helm.seats.catalogue import chat_model_path
@@ -74,8 +76,8 @@ class Voice:
         try:
             self.model = LocalModel(chat_model_path(settings.models.chat))
             seed = read_seed(self._store.home, settings.operator.addressed_as)
-            self._windows = Windows(self._conversations, seed, self.model.count_tokens)
-            self.model.prefill([self._windows.seed], self._closing.is_set)
+            self._windows = Windows(self._conversations, seed, self.model.count_tokens, partial(told, self._store))
+            self.model.prefill(self._windows.opening(None).turns, self._closing.is_set)
             self.state, self.detail = "ready", self.model.name
         except Exception as error:  # the edge of this thread: whatever the cause, the rest of Helm carries on
             log.exception("the chat model did not load")

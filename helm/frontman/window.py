@@ -1,4 +1,4 @@
-"""The prompt for a conversation: the seed, then a bounded window that only grows until it is cut back.
+"""The prompt for a conversation: the seed and ratified beliefs, then a window that only grows until it is cut back.
 
 Nothing that varies, such as the clock or a recall, goes before the end. So each prompt extends the last, and the
 model reads only the new words.
@@ -38,11 +38,22 @@ def read_seed(home: Home, address: str) -> str:
 
 
 class Windows:
-    def __init__(self, conversations: Conversations, seed: str, count_tokens: Callable[[Sequence[Turn]], int]) -> None:
+    def __init__(
+        self,
+        conversations: Conversations,
+        seed: str,
+        count_tokens: Callable[[Sequence[Turn]], int],
+        beliefs: Callable[[str | None], tuple[str, list[str]]] = lambda project: ("", []),
+    ) -> None:
+        self._beliefs = beliefs
         self.seed = Turn("system", seed)
         self._conversations = conversations
         self._count = count_tokens
         self._starts: dict[tuple[str, str | None], int] = {}
+
+    def opening(self, project: str | None) -> Prompt:
+        text, events = self._beliefs(project)
+        return Prompt([Turn("system", self.seed.content + text)], events)
 
     def prompt(self, request: Request, before: int) -> Prompt:
         """The request's conversation, up to an event."""
@@ -54,7 +65,8 @@ class Windows:
         self._starts[view] = messages[0].seq if messages else 0
         if len(self._starts) > MOST_REMEMBERED:
             del self._starts[next(iter(self._starts))]
-        return Prompt([self.seed, *map(turn_of, messages)], [message.id for message in messages])
+        turns, events = self.opening(request.project)
+        return Prompt([*turns, *map(turn_of, messages)], [*events, *(message.id for message in messages)])
 
     def _size(self, messages: Sequence[Event[Message]]) -> int:
         ask = Turn("user", "")

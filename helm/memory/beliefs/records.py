@@ -73,13 +73,14 @@ class Belief(Struct, frozen=True):
     weakening: bool
     why: str | None  # it is weakening, or retired
     signed: bool  # the operator ratified it, and not the widened gate
+    edited: bool
     reserved: Reserved | None
 
 
 def beliefs(store: Reader, project: str | None = None, status: Status | None = None) -> list[Belief]:
     """The queue, best first, and then the others, oldest first."""
     condition = "(?1 IS NULL OR project = ?1) AND (?2 IS NULL OR ?2 = replace(state, 'weakening', 'ratified'))"
-    found = beliefs_where(store, condition, project, status)
+    found = beliefs_where(store, condition, project, status, scope=project)
     ready = [belief for belief in found if belief.status == "proposed" and len(belief.evidence) >= LEAST_EVIDENCE]
     latest = max((belief.evidence[-1].at.timestamp() for belief in ready), default=0)
     ready.sort(key=lambda belief: -_weight(belief, latest))
@@ -90,9 +91,11 @@ def find_belief(store: Reader, beginning: str) -> Belief:
     return beliefs_where(store, "id = ?", store.find_id(beginning, "belief_rows", "belief"))[0]
 
 
-def beliefs_where(store: Reader, condition: str, *values: Any) -> list[Belief]:
+def beliefs_where(store: Reader, condition: str, *values: Any, scope: str | None = None) -> list[Belief]:
     seqs = f"SELECT seq FROM belief_states WHERE {condition}"
-    return [_belief(store, made) for made in store.events(Proposed, f"WHERE seq IN ({seqs}) ORDER BY seq", *values)]
+    return [
+        _belief(store, made, scope) for made in store.events(Proposed, f"WHERE seq IN ({seqs}) ORDER BY seq", *values)
+    ]
 
 
 def changes_of(store: Reader, belief: str) -> list[Event[Changed]]:
@@ -100,15 +103,17 @@ def changes_of(store: Reader, belief: str) -> list[Event[Changed]]:
     return store.events(Changed, "WHERE seq IN (SELECT seq FROM belief_changes WHERE belief = ?) ORDER BY seq", belief)
 
 
-def _belief(store: Reader, made: Event[Proposed]) -> Belief:
+def _belief(store: Reader, made: Event[Proposed], scope: str | None) -> Belief:
     proposal = made.payload
     changes = changes_of(store, proposal.id)
     last = changes[-1].payload if changes else Changed(proposal.id, "proposed")
     edit = next((change for change in reversed(changes) if change.payload.text), None)
+    verdicts = [change.payload.state for change in changes if change.authority is Authority.OPERATOR]
     sql = "SELECT message, start, stop, supports FROM belief_evidence WHERE belief = ? ORDER BY said, seq"
     rows = store.rows(sql, proposal.id)
     messages = store.events_at(Words, (row[0] for row in rows))
     hits = [(hit_of(messages[message], Span(start, stop)), supports) for message, start, stop, supports in rows]
+    hits = [(hit, supports) for hit, supports in hits if scope in (None, hit.project)]
     assert last.state != "undone"
     return Belief(
         id=proposal.id,
@@ -123,7 +128,8 @@ def _belief(store: Reader, made: Event[Proposed]) -> Belief:
         changed=store.value("SELECT max(seq) FROM belief_change_rows WHERE belief = ?", proposal.id) or made.seq,
         weakening=last.state == "weakening",
         why=last.why,
-        signed=any(c.authority is Authority.OPERATOR and c.payload.state == "ratified" for c in changes),
+        signed=bool(verdicts) and verdicts[-1] == "ratified",
+        edited=edit is not None,
         reserved=proposal.reserved,
     )
 

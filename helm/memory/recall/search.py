@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from helm.errors import BadInput
+from helm.memory.beliefs.acting import Interests
 from helm.memory.entities.spotting import entities_in
 from helm.memory.recall.currency import current_first
 from helm.memory.recall.hits import Hit, Query, hit_of
@@ -39,6 +40,7 @@ class Recall:
             with self._lock:
                 named = entities_in(self.store, query.text, query.project)
                 matches = self._matcher.best(with_names(self.store, query, named), query.k + SPARE)
+                matches = self._interests.favour(query, matches)
             if query.deep:
                 matches = self._reread(query.text, matches)
             matches.sort(key=lambda match: -match.score)
@@ -52,6 +54,7 @@ class Recall:
         """The speakers' names and sign bits held in memory. A search does this itself if it follows an erasure."""
         with self._lock:
             self._matcher = Matcher(self.store, self.embedder, self._candidates)
+            self._interests = Interests(self.store, self.embedder)
 
     @cached_property
     def reranker(self) -> Reranker:

@@ -43,6 +43,9 @@ CREATE TABLE leanings (
     message INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
+    said INTEGER NOT NULL,
+    project TEXT,
+    text TEXT NOT NULL,
     kind TEXT NOT NULL,
     chance REAL NOT NULL,
     vector BLOB NOT NULL, -- float16
