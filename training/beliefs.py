@@ -66,7 +66,7 @@ def train_relations(embedder):
     for (n, one), (_, other) in combinations(enumerate(known), 2):
         pairs += [(a, b, "apart", n) for a, b in product(one[1], other[1])]
     pairs = [pair for pair in pairs if said[pair[0]].vector @ said[pair[1]].vector >= NEAR]
-    rows = features([(said[a], said[b]) for a, b, _, _ in pairs], Entailment())
+    rows = features([(said[a], said[b]) for a, b, _, _ in pairs], embedder, Entailment())
     labels, groups = [pair[2] for pair in pairs], [pair[3] for pair in pairs]
     model = LogisticRegression(C=10, max_iter=2000)
     print(classification_report(labels, cross_val_predict(model, rows, labels, groups=groups, cv=GroupKFold(5))))

@@ -22,7 +22,7 @@ ECHO = 0.35  # at which it is too like a belief on record to be proposed beside 
 SURE = 0.85  # two sentences this likely to be lasting need only be as alike as an echo
 CONVINCING = 0.7  # the mean chance that the three best pieces say something lasting
 NEIGHBOURS = 6  # that are read beside a sentence
-LEAST_TRIED, MOST_TRIED = 20, 150  # sentences that a night tries to build a belief round
+LEAST_TRIED, MOST_TRIED = 15, 150  # sentences that a night tries to build a belief round
 
 
 def form_beliefs(night: Night) -> None:
@@ -57,7 +57,7 @@ class _Formation:
         for leaning in fresh:
             self._weigh(leaning)
         promise = {leaning: self._promise(leaning) for leaning in fresh if leaning not in self._used}
-        tries = min(MOST_TRIED, max(LEAST_TRIED, len(fresh) // 5))
+        tries = min(MOST_TRIED, max(LEAST_TRIED, len(fresh) // 10))
         tried = list[Leaning]()
         for seed in sorted(promise, key=lambda leaning: -promise[leaning]):
             if not promise[seed] or len(tried) == tries:
@@ -111,6 +111,7 @@ class _Formation:
             pieces, more = self._sides(centre, pieces)
             against += [leaning for leaning in more if leaning not in against]
         against = [leaning for leaning in against if leaning not in pieces]
+        pieces = self._coherent(pieces) if _enough(pieces) else []
         if not _enough(pieces):
             return
         for belief in self._nearest_beliefs(seed):
@@ -129,6 +130,14 @@ class _Formation:
         self._used.update(pieces)
         if draft := draft_of(self._night, self._comparer, pieces, against, project):
             self._propose(draft, pieces, against, project)
+
+    def _coherent(self, pieces: list[Leaning]) -> list[Leaning]:
+        """A chain of likenesses can wander, so each piece must be like the most central one."""
+        total = np.sum([piece.vector for piece in pieces], axis=0)
+        centre, *others = sorted(pieces, key=lambda piece: -float(piece.vector @ total))
+        read = zip(others, self._comparer.each(centre, others), strict=True)
+        kept = [(other, like.same) for other, like in read if like.same >= ECHO]
+        return [centre, *(other for other, _ in kept)] if any(same >= SAME for _, same in kept) else []
 
     def _sides(self, centre: Leaning, pieces: list[Leaning]) -> tuple[list[Leaning], list[Leaning]]:
         others = self._neighbours(centre, pieces)

@@ -1,6 +1,6 @@
 """Beliefs weaken, recover and retire by rule, from their evidence and the date. No model takes part."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from helm.home.locks import yield_to_turns
 from helm.memory.beliefs.records import LEAST_EVIDENCE, Changed
@@ -55,5 +55,9 @@ def _due(store: Reader, belief: str, now: datetime) -> Changed | None:
     return Changed(belief, "retired", why=why) if overdue or (again and _days(against) > 1) else None
 
 
+def local_day(moment: int) -> date:
+    return datetime.fromtimestamp(moment, UTC).astimezone().date()
+
+
 def _days(moments: list[int]) -> int:
-    return len({date.fromtimestamp(moment) for moment in moments})
+    return len(set(map(local_day, moments)))

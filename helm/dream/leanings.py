@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from helm.dream.fading import local_day
 from helm.dream.likeness import Wording
 from helm.dream.night import Night
 from helm.home.locks import yield_to_turns
@@ -44,7 +45,7 @@ class Leaning(Wording):
 
     @property
     def day(self) -> date:
-        return date.fromtimestamp(self.said)
+        return local_day(self.said)
 
 
 def read_leanings(night: Night) -> None:

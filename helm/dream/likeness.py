@@ -13,17 +13,18 @@ from numpy.typing import NDArray
 from helm.dream.night import Night
 from helm.home.locks import yield_to_turns
 from helm.memory.entities.names import names_in
-from helm.memory.terms import stems_of
+from helm.memory.terms import content_words, stem, stems_of
 
 if TYPE_CHECKING:
-    from helm.seats.encoders import Entailment
+    from helm.seats.encoders import Embedder, Entailment
 
 RELATIONS = Path(__file__).with_name("likeness.json")
 NEAR = 0.3  # the cosine below which two sentences are not worth reading side by side
 
 # Words that say how strongly a view is held, and nothing of what it is about.
 _STANCE = stems_of(
-    "always never prefer rather like love hate want stop keep use give tell told said really usually every no not only"
+    """always never prefer rather like love hate want stop keep use give tell told said really usually every no not only
+    dislike avoid aversion strong strongly enjoy interested fan favourite favorite absolutely refuse"""
 )
 
 
@@ -35,6 +36,11 @@ class Wording:
     @cached_property
     def subject(self) -> set[str]:
         return stems_of(self.text) - _STANCE
+
+    @cached_property
+    def gist(self) -> str:
+        """Without its frame, which makes any two dislikes embed alike."""
+        return " ".join(word for word in content_words(self.text) if stem(word) in self.subject)
 
     @cached_property
     def names(self) -> set[str]:
@@ -58,7 +64,7 @@ class Comparer:
         keys = [frozenset((one.text, other.text)) for other in others]
         if unread := {k: o for k, o in zip(keys, others, strict=True) if k not in self._known and _comparable(one, o)}:
             yield_to_turns(self._night.store.home)
-            rows = features([(one, other) for other in unread.values()], self._night.entailment)
+            rows = features([(one, other) for other in unread.values()], self._night.embedder, self._night.entailment)
             weights = np.array([self._weights[label] for label in ("same", "opposite", "apart")], np.float32)
             chances = softmax(rows @ weights[:, :-1].T + weights[:, -1]).tolist()
             self._known |= {key: Likeness(*row[:2]) for key, row in zip(unread, chances, strict=True)}
@@ -71,7 +77,9 @@ class Comparer:
         return Likeness(*np.mean(found, axis=0).tolist()) if found else Likeness(0, 0)
 
 
-def features(pairs: Sequence[tuple[Wording, Wording]], entailment: "Entailment") -> NDArray[np.float32]:
+def features(
+    pairs: Sequence[tuple[Wording, Wording]], embedder: "Embedder", entailment: "Entailment"
+) -> NDArray[np.float32]:
     """The same in either order."""
     read = entailment.chances([(a.text, b.text) for pair in pairs for a, b in (pair, pair[::-1])])
     odds = np.log(read.clip(1e-4)).reshape(len(pairs), 2, 3)
@@ -81,7 +89,10 @@ def features(pairs: Sequence[tuple[Wording, Wording]], entailment: "Entailment")
         for a, b in pairs
         for shared in [a.subject & b.subject]
     ]
-    return np.column_stack([alike, odds.max(axis=1), odds.min(axis=1)]).astype(np.float32)
+    gists = list({wording.gist for pair in pairs for wording in pair})
+    vectors = dict(zip(gists, embedder.embed(gists), strict=True))
+    about = [vectors[a.gist] @ vectors[b.gist] for a, b in pairs]
+    return np.column_stack([alike, about, odds.max(axis=1), odds.min(axis=1)]).astype(np.float32)
 
 
 def _comparable(one: Wording, other: Wording) -> bool:

@@ -30,7 +30,10 @@ _LEAD_IN = re.compile(
 )
 _TRAILER = re.compile(r"(?:,? please|, (?:thanks|again|ok|though|too))?[\s.!,;:]*$", re.IGNORECASE)
 # It points at something outside itself, or at the occasion.
-_LEANS = re.compile(r"\b(?:it|its|this|that|these|those|they|them|here|there|again|told|said|today|now)\b", re.I)
+_LEANS = re.compile(
+    r"\b(?:it|its|this|that|these|those|they|them|here|there|again|once more|told|said|today|now)\b", re.I
+)
+_GENERAL = re.compile(r"\b(?:always|never|usually|every|keeps?|prefer|rather|love|enjoy)\b", re.IGNORECASE)
 _POINTS = re.compile(r"^(?:it|this|that|they|he|she|these|those)\b|\b(?:it|this|that|them)\W*$", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -82,7 +85,7 @@ def _in_their_words(pieces: list[Leaning], kind: Kind) -> Draft | None:
         words = len(text.split())
         awkward = 0.15 * len(_LEANS.findall(text)) + 0.02 * max(0, 5 - words, words - 14) + 0.5 * is_question(text)
         named = 0.2 * (kind == "unreliability" and bool(piece.names))
-        return 0.5 * piece.chance + float(piece.vector @ centre) + named - awkward
+        return 0.5 * piece.chance + float(piece.vector @ centre) + named + 0.15 * bool(_GENERAL.search(text)) - awkward
 
     fit = [
         p
@@ -93,7 +96,7 @@ def _in_their_words(pieces: list[Leaning], kind: Kind) -> Draft | None:
         return None
     best = max(fit, key=merit)
     text = tidied(best.text)
-    if kind == "unreliability" and (_LEANS.search(text) or re.search(r"\byour?\b", text, re.IGNORECASE)):
+    if kind == "unreliability" and not (best.names and _GENERAL.search(text)):
         text = f"I keep running into this: “{text}”"
     elif kind == "correction" and _LEANS.search(text):
         text = f"I keep having to say: “{text}”"
