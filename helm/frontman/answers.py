@@ -15,4 +15,11 @@ def quoting(quote: Quote, sir: str) -> str:
         )
     who = hit.who if hit.speaker or hit.authority is Authority.OPERATOR else _OTHERS.get(hit.authority, "a source")
     said = f"{'By' if hit.undated else 'On'} {day(hit.at)}{sir}, {who} {'decided' if quote.ruling else 'said'}: “{quote.text}”"
-    return f"{said} You have since revoked that as a decision." if outdated else said
+    if outdated:
+        return f"{said} You have since revoked that as a decision."
+    for standing in (standing for standing in hit.statements if standing.text in quote.text):
+        if other := standing.disputed_by:
+            return f"{said} That is disputed: on {day(other.at)} it was “{other.text}”"
+        if standing.stale:
+            return f"{said} That may be out of date: {standing.stale}."
+    return said

@@ -6,6 +6,7 @@ from typing import Literal
 from helm.errors import HelmError
 from helm.seats.cache import cached, convert_in_child, make_once
 
+ADAPTER = "adapter"  # the name of that input of a graph
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -8,8 +8,9 @@ that of one text a thread.
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import onnxruntime
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from helm.errors import HelmError
-from helm.seats.encoder_files import ENTAILMENT, GRAPH, RERANKER, TOKENIZER, fetch_encoder
+from helm.seats.encoder_files import ADAPTER, ENTAILMENT, GRAPH, RERANKER, TOKENIZER, fetch_encoder
 
 T = TypeVar("T")
 
@@ -68,20 +69,24 @@ class Reranker:
 
 
 class Entailment:
-    WIDTH = 768
-
     def __init__(self, threads: int = 2) -> None:
         self._graph = _Graph(fetch_encoder(ENTAILMENT, "entailment"))
         self._threads = threads
 
     def chances(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         """For each premise and hypothesis, the chances of contradiction, entailment and neither."""
-        return softmax(self.read(pairs)[0]) if pairs else np.zeros((0, 3), np.float32)
+        return softmax(_each(lambda pair: self._graph.run(*pair)[0], pairs, self._threads).reshape(len(pairs), 3))
 
-    def read(self, pairs: Sequence[tuple[str, str]]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Those three as logits, and the states behind them: each layer's first token, then each layer's mean."""
-        rows = _each(lambda pair: self._graph.run(*pair)[0], pairs, self._threads)
-        return rows[:, :3], rows[:, 3:].reshape(len(pairs), -1, self.WIDTH)
+    def adapted(self, pairs: Sequence[tuple[str, str]], weights: Path) -> NDArray[np.float32]:
+        """For each pair, the logits of the task that these weights were fitted to."""
+        adapter, head = _adaptation(weights)
+        return _each(lambda pair: self._graph.run(*pair, adapter)[1].mean(axis=0) @ head, pairs, self._threads)
+
+
+@cache
+def _adaptation(weights: Path) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    with np.load(weights) as saved:
+        return saved["adapter"].astype(np.float32), saved["head"]
 
 
 def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -103,13 +108,18 @@ class _Graph:
             raise HelmError(f"The model in {folder} is damaged; delete it and run `helm models fetch`.") from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._inputs = {entry.name: entry.shape for entry in self._session.get_inputs()}
+        self._unadapted = np.zeros(self._inputs.pop(ADAPTER), np.float32) if ADAPTER in self._inputs else None
 
-    def run(self, text: str, pair: str | None = None) -> list[NDArray[np.float32]]:
+    def run(
+        self, text: str, pair: str | None = None, adapter: NDArray[np.float32] | None = None
+    ) -> list[NDArray[np.float32]]:
         """The outputs for one text, or for one pair."""
         tokens = self._tokenizer.encode(_readable(text), None if pair is None else _readable(pair))
         rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
-        feed = {name: np.array([rows[name]], np.int64) for name in self._inputs}
+        feed: dict[str, NDArray[Any]] = {name: np.array([rows[name]], np.int64) for name in self._inputs}
+        if self._unadapted is not None:
+            feed[ADAPTER] = self._unadapted if adapter is None else adapter
         return [output[0] for output in self._session.run(None, feed)]
 
 

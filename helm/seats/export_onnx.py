@@ -15,7 +15,8 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from helm.seats.encoder_files import GRAPH, TOKENIZER
+from helm.seats.adapters import Adapted
+from helm.seats.encoder_files import ADAPTER, GRAPH, TOKENIZER
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
@@ -23,19 +24,14 @@ _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 class _OneOutput(torch.nn.Module):
     """A model with tensors for arguments and one tensor for a result, as an ONNX graph has."""
 
-    def __init__(self, model: torch.nn.Module, kind: str) -> None:
+    def __init__(self, model: torch.nn.Module) -> None:
         super().__init__()
         self.model = model
-        self.kind = kind
 
     def forward(self, *tensors: torch.Tensor) -> Any:
         features = dict(zip(_INPUTS, tensors, strict=False))
-        if self.kind == "embedder":
+        if isinstance(self.model, SentenceTransformer):
             return self.model(features)["sentence_embedding"]
-        if self.kind == "entailment":  # the logits, then each layer's first token, then each layer's mean
-            read = self.model(**features, output_hidden_states=True)
-            layers = read.hidden_states[1:]
-            return torch.cat([read.logits, *(layer[:, 0] for layer in layers), *(layer.mean(1) for layer in layers)], 1)
         return self.model(**features).logits
 
 
@@ -51,16 +47,21 @@ def export(kind: str, source: str, target: Path) -> None:
         tokenizer = AutoTokenizer.from_pretrained(source)
     # Unequal lengths, or the trace would leave the attention mask out.
     example = tokenizer(["A short one.", "And one that is longer than the first."], padding=True, return_tensors="pt")
-    inputs = [name for name in _INPUTS if name in example]
+    wide = kind == "entailment"
+    inputs = {name: example[name] for name in (_INPUTS[:2] if wide else _INPUTS) if name in example}
+    axes = {name: {0: "texts", 1: "tokens"} for name in inputs} | {"output": {0: "texts"}}
+    model = Adapted(model) if wide else _OneOutput(model)
+    if isinstance(model, Adapted):
+        inputs[ADAPTER], axes["states"] = torch.zeros(model.shape), {0: "texts", 1: "tokens"}
     with tempfile.TemporaryDirectory(dir=target) as scratch, torch.no_grad():
         exact = Path(scratch) / GRAPH
         torch.onnx.export(
-            _OneOutput(model, kind).eval(),
-            tuple(example[name] for name in inputs),
+            model.eval(),
+            tuple(inputs.values()),
             exact,
-            input_names=inputs,
-            output_names=["output"],
-            dynamic_axes={name: {0: "texts", 1: "tokens"} for name in inputs} | {"output": {0: "texts"}},
+            input_names=list(inputs),
+            output_names=["output", "states"] if wide else ["output"],
+            dynamic_axes=axes,
             opset_version=17,
             dynamo=False,
         )
@@ -71,7 +72,7 @@ def export(kind: str, source: str, target: Path) -> None:
             weight_type=QuantType.QInt8,
             per_channel=True,
             reduce_range=True,
-            nodes_to_exclude=_with_outliers(exact) if kind == "entailment" else [],
+            nodes_to_exclude=_with_outliers(exact) if wide else [],
         )
     tokenizer.backend_tokenizer.save(str(target / TOKENIZER))
 

@@ -79,6 +79,10 @@ def recall(
                 say(f"  revoked: {one_line(standing.text)}")
             elif standing.status == "in_force":
                 say(f"  decision: {one_line(standing.text)}" if standing.text != hit.text else "  a decision in force")
+            if other := standing.disputed_by:
+                say(f"  disputed: on {day(other.at)} it was “{one_line(other.text)}”")
+            if standing.stale:
+                say(f"  may be out of date: {standing.stale}")
         dim(f"  {hit.who}, {hit.when}, {hit.where}, id {hit.id[:SHORT_ID]}")
 
 

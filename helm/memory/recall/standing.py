@@ -11,6 +11,8 @@ END_OF_TIME = 1 << 40
 
 
 class Successor(Struct, frozen=True):
+    """A statement that replaced another, or that disputes it."""
+
     id: str  # of its message
     text: str
     at: datetime
@@ -24,11 +26,14 @@ class Standing(Struct, frozen=True):
     superseded_by: Successor | None = None
     matter: str | None = None  # what a decision settles, where its own words do not say
     event: str | None = None  # a decision's, whose words may come from other messages
+    disputed_by: Successor | None = None  # until the operator settles the conflict
+    stale: str | None = None  # why what it describes has probably changed
 
     @property
     def sources(self) -> list[str]:
         """Whatever repeats this derives from these, as well as from its message."""
-        return [*([self.event] if self.event else []), *([self.superseded_by.id] if self.superseded_by else [])]
+        others = (other.id for other in (self.superseded_by, self.disputed_by) if other)
+        return [*([self.event] if self.event else []), *others]
 
     @property
     def outdated(self) -> bool:
@@ -58,6 +63,8 @@ class Standings:
             f"SELECT message, id, kind, text, 'current', NULL, NULL FROM statements {among[0]}", among[1]
         )
         decided = {row[1] for row in ruled}
+        flags = f"SELECT statement, reason FROM stale_statements {among[0]} AND since <= ?"
+        stale = dict(self._store.rows(flags, among[1], self._view[1]))
         for message, statement, kind, text, status, matter, made in ruled + [
             row for row in stated if row[1] not in decided
         ]:
@@ -67,9 +74,20 @@ class Standings:
                 status = "superseded"
             elif status == "superseded":
                 status = "in_force"
+            doubts = self._opponent(statement), stale.get(statement)
             self.of.setdefault(message, []).append(
-                Standing(statement, kind, text, status, later[1] if later else None, matter, made)
+                Standing(statement, kind, text, status, later[1] if later else None, matter, made, *doubts)
             )
+
+    def _opponent(self, statement: str) -> Successor | None:
+        sql = """SELECT events.id, other.text, other.said
+                 FROM (SELECT later AS id FROM open_conflicts WHERE earlier = ?1
+                       UNION ALL SELECT earlier FROM open_conflicts WHERE later = ?1) AS link
+                 CROSS JOIN statements AS other ON other.id = link.id JOIN events ON events.seq = other.message
+                 WHERE (?2 IS NULL OR other.project = ?2) AND other.said <= ?3
+                 AND coalesce(other.project, '') NOT IN (SELECT value FROM json_each(?4)) LIMIT 1"""
+        rows = self._store.rows(sql, statement, *self._view)
+        return next((Successor(event, text, datetime.fromtimestamp(said, UTC)) for event, text, said in rows), None)
 
     def _latest(self, statement: str, is_decision: bool) -> tuple[int, Successor] | None:
         """The end of the chain of replacements."""

@@ -20,7 +20,7 @@ ENDING = stems_of("longer more anymore stopped quit gave given cancelled sold le
 
 def replaces(new: Claim, old: Claim, follows: bool) -> bool:
     """`follows`: the old one was the speaker's last statement in this conversation."""
-    differing, (ours, theirs) = _differing(new, old), _subjects(new, old)
+    differing, (ours, theirs) = differing_values(new, old), _subjects(new, old)
     says_no_more = not new.adds and not (new.about | ours) - old.about - theirs - new.former
     if follows and (new.corrects or new.changes) and says_no_more and (differing or _denies(new, old)):
         return True
@@ -42,9 +42,8 @@ def replaces(new: Claim, old: Claim, follows: bool) -> bool:
 
 def comparable(new: Claim, old: Claim) -> bool:
     """The least that it takes for the subject and the attribute to be the same."""
-    differing, (ours, theirs) = _differing(new, old), _subjects(new, old)
-    labelled = [{name for name in claim.names if name[-1].isdigit()} for claim in (new, old)]
-    if new.adds or (all(labelled) and labelled[0].isdisjoint(labelled[1])):
+    differing, (ours, theirs) = differing_values(new, old), _subjects(new, old)
+    if new.adds or labelled_apart(new, old):
         return False
     if _denies(new, old):
         return True
@@ -56,8 +55,14 @@ def comparable(new: Claim, old: Claim) -> bool:
     return bool(new.about & old.about or (shared and differing))
 
 
+def labelled_apart(new: Claim, old: Claim) -> bool:
+    """Room 101 and Room 102."""
+    ours, theirs = ({name for name in claim.names if name[-1].isdigit()} for claim in (new, old))
+    return bool(ours and theirs and ours.isdisjoint(theirs))
+
+
 def signals(new: Claim, old: Claim) -> list[float]:
-    differing = _differing(new, old)
+    differing = differing_values(new, old)
     ours, theirs = _subjects(new, old)
     shared = (new.about | ours) & (old.about | theirs)
     gained, lost = (new.about | ours) - shared, (old.about | theirs) - shared
@@ -82,7 +87,7 @@ def signals(new: Claim, old: Claim) -> list[float]:
     ]
 
 
-def _differing(new: Claim, old: Claim) -> set[str]:
+def differing_values(new: Claim, old: Claim) -> set[str]:
     differing = {sort for sort in new.values.keys() & old.values.keys() if not new.values[sort] <= old.values[sort]}
     # Saying a sum or a time again, people leave off the currency or the "pm".
     bare = new.values.keys() == {"number"} and len(old.values) == 1 and old.values.keys() & {"money", "time"}
@@ -95,7 +100,10 @@ def _denies(new: Claim, old: Claim) -> bool:
 
 def _subjects(new: Claim, old: Claim) -> tuple[set[str], set[str]]:
     placed = {
-        name for claim in (new, old) for sort in _differing(new, old) & PLACED.keys() for name in claim.values[sort]
+        name
+        for claim in (new, old)
+        for sort in differing_values(new, old) & PLACED.keys()
+        for name in claim.values[sort]
     }
     return new.names - placed, old.names - placed
 

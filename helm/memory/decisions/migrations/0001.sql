@@ -51,7 +51,7 @@ WHERE coalesce(later.verdict = 'accepted', NOT later.doubtful)
 CREATE VIEW decisions AS
 SELECT seq, id, message, said, project, conversation, text,
     CASE
-        WHEN verdict = 'revoked' THEN 'revoked'
+        WHEN verdict = 'revoked' OR EXISTS (SELECT 1 FROM overruled WHERE statement = d.id AND ruling > ruled) THEN 'revoked'
         WHEN EXISTS (SELECT 1 FROM replaced_decisions WHERE old = d.id) THEN 'superseded'
         WHEN verdict IS NULL AND doubtful THEN 'review'
         ELSE 'in_force'

@@ -39,15 +39,16 @@ CREATE TABLE conflict_rulings (
 CREATE INDEX conflict_rulings_by_conflict ON conflict_rulings (conflict);
 
 CREATE VIEW conflicts AS
-SELECT c.*, keep, since FROM conflict_rows AS c
+SELECT c.*, keep, since, r.seq AS ruling FROM conflict_rows AS c
 LEFT JOIN conflict_rulings AS r ON r.seq = (SELECT max(seq) FROM conflict_rulings WHERE conflict = c.id)
 WHERE EXISTS (SELECT 1 FROM statements WHERE id = earlier) AND EXISTS (SELECT 1 FROM statements WHERE id = later);
 
 CREATE VIEW overruled AS
-SELECT earlier AS statement, later AS by_statement, since FROM conflicts WHERE keep = 'later'
-UNION ALL SELECT later, earlier, since FROM conflicts WHERE keep = 'earlier';
+SELECT earlier AS statement, later AS by_statement, since, ruling FROM conflicts WHERE keep = 'later'
+UNION ALL SELECT later, earlier, since, ruling FROM conflicts WHERE keep = 'earlier';
 
-CREATE VIEW superseded AS SELECT statement, by_statement, since FROM supersessions UNION ALL SELECT * FROM overruled;
+CREATE VIEW superseded AS
+SELECT statement, by_statement, since FROM supersessions UNION ALL SELECT statement, by_statement, since FROM overruled;
 
 -- Once either side has ended in some other way, there is nothing left to ask.
 CREATE VIEW open_conflicts AS
@@ -66,3 +67,14 @@ CREATE TABLE statement_topics (
     PRIMARY KEY (topic, said, seq, start)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX statement_topics_by_seq ON statement_topics (seq);
+
+-- The statements that a dream has examined. Like every embedding, these outlast a rebuild.
+CREATE TABLE statement_vectors (
+    statement TEXT NOT NULL UNIQUE,
+    message INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
+    voice TEXT NOT NULL, -- the speaker; empty for the operator
+    project TEXT,
+    vector BLOB NOT NULL -- int8
+) STRICT;
+CREATE INDEX statement_vectors_by_message ON statement_vectors (message);
+CREATE INDEX statement_vectors_by_voice ON statement_vectors (voice);
