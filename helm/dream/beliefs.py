@@ -21,6 +21,7 @@ SAME, OPPOSITE = 0.5, 0.7  # the chances at which a sentence counts for a view, 
 ECHO = 0.35  # at which it is too like a belief on record to be proposed beside it
 SURE = 0.85  # two sentences this likely to be lasting need only be as alike as an echo
 CONVINCING = 0.7  # the mean chance that the three best pieces say something lasting
+CLOSE = 0.42  # the cosine at which one sentence alone is read against a belief
 NEIGHBOURS = 6  # that are read beside a sentence
 LEAST_TRIED, MOST_TRIED = 15, 150  # sentences that a night tries to build a belief round
 
@@ -67,7 +68,7 @@ class _Formation:
                 self._build_round(seed)
 
     def _weigh(self, leaning: Leaning) -> None:
-        for belief in self._nearest_beliefs(leaning):
+        for belief in self._nearest_beliefs(leaning, CLOSE):
             pieces = self._views[belief]
             if any(is_copy(leaning.text, piece.text) for piece in pieces):
                 self._used.add(leaning)
@@ -78,14 +79,14 @@ class _Formation:
             elif like.opposite >= OPPOSITE and _bears_on(leaning, self._projects.get(belief)):
                 self._add(belief, [leaning], False)
 
-    def _nearest_beliefs(self, wording: Wording) -> list[str]:
+    def _nearest_beliefs(self, wording: Wording, least: float) -> list[str]:
         """By their first evidence, so that a belief does not drift with each piece that it gains."""
         near = {
             belief: max(float(wording.vector @ piece.vector) for piece in pieces)
             for belief, own in self._views.items()
             if (pieces := [*own[:NEIGHBOURS], *filter(None, [self._edits.get(belief)])])
         }
-        return sorted((belief for belief in near if near[belief] >= NEAR), key=lambda belief: -near[belief])[:2]
+        return sorted((belief for belief in near if near[belief] >= least), key=lambda belief: -near[belief])[:2]
 
     def _neighbours(self, seed: Leaning, besides: Sequence[Leaning] = ()) -> list[Leaning]:
         near, found = self._vectors @ seed.vector, list[Leaning]()
@@ -114,9 +115,11 @@ class _Formation:
         pieces = self._coherent(pieces) if _enough(pieces) else []
         if not _enough(pieces):
             return
-        for belief in self._nearest_beliefs(seed):
+        for belief in self._nearest_beliefs(seed, NEAR):
             known = [*self._views[belief], *filter(None, [self._edits.get(belief)])]
-            echo = np.mean([self._comparer.overall(piece, known).same for piece in pieces[:LEAST_EVIDENCE]])
+            echo, opposite = np.mean([self._comparer.overall(p, known) for p in pieces[:LEAST_EVIDENCE]], axis=0)
+            if opposite >= SAME:  # together they show a change of mind that some of them left in doubt
+                self._add(belief, [p for p in pieces if _bears_on(p, self._projects.get(belief))], False)
             if echo >= ECHO:
                 self._used.update(pieces)
                 return
