@@ -96,13 +96,6 @@ class Muted(Payload, frozen=True):
     muted: bool
 
 
-class Reopened(Payload, frozen=True):
-    """The operator took back a ruling on a doubtful decision, so it is to be asked about again."""
-
-    TYPE = "review.reopened"
-    decision: str
-
-
 def muted_ids(store: Reader) -> set[str]:
     return set(store.column("SELECT id FROM muted"))
 
@@ -128,12 +121,8 @@ def _muted(tx: Transaction, event: Event[Muted]) -> None:
     tx.execute("INSERT INTO mutings VALUES (?, ?, ?)", event.seq, event.payload.id, event.payload.muted)
 
 
-def _reopened(tx: Transaction, event: Event[Reopened]) -> None:
-    tx.execute("INSERT INTO reviews_reopened VALUES (?, ?)", event.seq, event.payload.decision)
-
-
 BRIEFINGS = Feature(
     migrations=Path(__file__).with_name("migrations"),
-    tables=("digests", "nudges", "raised", "mutings", "reviews_reopened"),
-    projectors={Digested: _digested, Nudged: _nudged, Muted: _muted, Reopened: _reopened},
+    tables=("digests", "nudges", "raised", "mutings"),
+    projectors={Digested: _digested, Nudged: _nudged, Muted: _muted},
 )

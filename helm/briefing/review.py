@@ -7,7 +7,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from helm.briefing.records import Reopened
 from helm.errors import BadInput
 from helm.memory.beliefs import acts as belief_acts
 from helm.memory.beliefs.records import Belief, beliefs, find_belief
@@ -30,9 +29,7 @@ RULINGS: dict[Kind, tuple[Ruling, ...]] = {
     "conflict": ("earlier", "later", "both"),
     "decision": ("ratify", "edit", "reject"),
 }
-_DOUBTFUL = """(?1 IS NULL OR project = ?1) AND (status = 'review' OR id IN (
-                   SELECT decision FROM reviews_reopened AS r
-                   WHERE seq > (SELECT max(seq) FROM decision_verdicts WHERE decision = r.decision)))"""
+_DOUBTFUL = "(?1 IS NULL OR project = ?1) AND status = 'review'"
 _RULED_ON = """(SELECT id, 'belief' AS kind FROM belief_rows UNION ALL SELECT id, 'conflict' FROM conflicts
                 UNION ALL SELECT id, 'decision' FROM decision_rows WHERE doubtful)"""
 
@@ -160,9 +157,9 @@ def _reopen_decision(store: Store, found: str) -> None:
             raise BadInput("That decision has not been ruled on, so there is nothing to undo.")
         decision = find_decision(tx, found)
         later = [find_decision(tx, other) for other in decision.superseded_by]
-        for own in (*(edit for edit in later if edit.source == decision_acts.BY_COMMAND), decision):
-            tx.append(Ruled(own.id, "revoked"), Authority.OPERATOR, project=own.project, parents=[own.message])
-        tx.append(Reopened(found), Authority.OPERATOR, project=decision.project, parents=[decision.message])
+        for edit in (edit for edit in later if edit.source == decision_acts.BY_COMMAND):
+            tx.append(Ruled(edit.id, "revoked"), Authority.OPERATOR, project=edit.project, parents=[edit.message])
+        tx.append(Ruled(found, None), Authority.OPERATOR, project=decision.project, parents=[decision.message])
 
 
 def _find(store: Reader, beginning: str, project: str | None) -> tuple[Kind, str]:

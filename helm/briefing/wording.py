@@ -50,7 +50,7 @@ def _screen(digest: Digest, *, tight: bool) -> list[str]:
         *_labelled("Banked", _banked(digest)),
         *lesser("Decided", digest.decided),
         *_section("Found", digest.found, 2 if len(digest.found.items) < 3 else room),
-        *lesser("Retired", digest.retired),
+        *lesser("Outdated", digest.retired),
         *lesser("Finished", digest.finished),
         *_labelled("Spent", _spent(digest)),
         *_labelled("Review", _waiting(digest)),

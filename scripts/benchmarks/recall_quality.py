@@ -22,7 +22,7 @@ from helm.store.ledger import Store, Transaction
 from helm.wiring import open_store
 
 
-def append(tx: Transaction, turn: Turn, project: str) -> None:
+def append(tx: Transaction, turn: Turn, project: str | None) -> None:
     authority = Authority.PERSON if turn.speaker else Authority.OPERATOR if turn.role == "user" else Authority.ASSISTANT
     message = Message(turn.text, Source("benchmark", message_id=turn.id), turn.speaker)
     tx.append(message, authority, said_at=turn.at, project=project, conversation=turn.sitting)

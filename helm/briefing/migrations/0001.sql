@@ -28,8 +28,6 @@ CREATE TABLE mutings (
 
 CREATE VIEW muted AS SELECT seq, id FROM (SELECT max(seq) AS seq, id, muted FROM mutings GROUP BY id) WHERE muted;
 
-CREATE TABLE reviews_reopened (seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE, decision TEXT NOT NULL) STRICT;
-
 -- The digests that reached the operator, through a channel or by `helm digest`.
 CREATE VIEW read_digests AS
 SELECT * FROM digests AS d

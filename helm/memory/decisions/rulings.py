@@ -39,7 +39,7 @@ class Replaced(Payload, frozen=True):
 class Ruled(Payload, frozen=True):
     TYPE = "decision.ruled"
     id: str
-    verdict: Literal["accepted", "revoked"]
+    verdict: Literal["accepted", "revoked"] | None  # None takes the last one back
 
 
 class Decision(Struct, frozen=True):

@@ -25,7 +25,7 @@ CREATE INDEX replacements_by_old ON decision_replacements (old);
 CREATE TABLE decision_verdicts (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
     decision TEXT NOT NULL,
-    verdict TEXT NOT NULL CHECK (verdict IN ('accepted', 'revoked'))
+    verdict TEXT CHECK (verdict IN ('accepted', 'revoked'))
 ) STRICT;
 CREATE INDEX verdicts_by_decision ON decision_verdicts (decision);
 
