@@ -1,25 +1,98 @@
-"""Putting a quote into a reply: who said it and when, and what has become of it since."""
+"""Putting a finding into a sentence or two: the answer, who said it and when, and what has become of it since."""
 
-from helm.frontman.quotes import Quote
-from helm.prose import day
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from helm.frontman.grounding import Finding
+from helm.frontman.replies import Route
+from helm.memory.decisions.rulings import Decision
+from helm.memory.recall.hits import Hit
+from helm.memory.sentences import sentences
+from helm.memory.truth.claims import claim_of, tokens_of
+from helm.prose import day, one_line
 from helm.store.events import Authority
 
+LONGEST_LEAD = 60  # characters of an answer that is given ahead of its quote
+LONGEST_QUOTE = 420
+
 _OTHERS = {Authority.ASSISTANT: "an assistant", Authority.PERSON: "someone", Authority.EXTERNAL: "a document"}
+_YES_OR_NO = re.compile(
+    r"\W*(?:(?:and|so|but) )?(?:is|are|was|were|do|does|did|has|have|had|can|will|am|should)\b(?! you\b)", re.I
+)
+_WANTS_MORE = re.compile(
+    r"\b(?:why|how(?! (?:much|many|old|long|often))|reasons?|deci\w+|reject\w*|instead|and)\b", re.I
+)
+_LEANS = re.compile(r"\W*(?:(?:and|but|so)\b|(?:\w+ ){0,3}(?:he|she|it|they|his|her|their|that|this|him|them)\b)", re.I)
 
 
-def quoting(quote: Quote, sir: str) -> str:
-    hit, outdated = quote.hit, quote.outdated
-    if outdated and (later := outdated.superseded_by):
-        return (
-            f"As of {day(later.at)}{sir}, the record says: “{later.text}” That replaced what was said on {day(hit.at)}."
-        )
-    who = hit.who if hit.speaker or hit.authority is Authority.OPERATOR else _OTHERS.get(hit.authority, "a source")
-    said = f"{'By' if hit.undated else 'On'} {day(hit.at)}{sir}, {who} {'decided' if quote.ruling else 'said'}: “{quote.text}”"
-    if outdated:
-        return f"{said} You have since revoked that as a decision."
-    for standing in (standing for standing in hit.statements if standing.text in quote.text):
+class Answer(NamedTuple):
+    text: str
+    route: Route
+    evidence: tuple[Hit, ...] = ()
+    decided: bool | None = None
+    sources: tuple[str, ...] = ()  # other events whose words it holds
+
+
+def asks_yes_or_no(question: str) -> bool:
+    return bool(_YES_OR_NO.match(question)) and " or " not in question
+
+
+def worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: str) -> str:
+    """A value that has been replaced is left out, even where the new statement repeats it."""
+    hit, answer = finding.quote.hit, finding.answer
+    if finding.quote.ruling:
+        return ruled(finding.quote.ruling, sir) + _since(finding)
+    quote = _excerpt(question, finding, brief=bool(replaced))
+    if asks_yes_or_no(question) or len(answer) > LONGEST_LEAD or len(answer) > 0.7 * len(quote) or "\n" in quote:
+        return said(hit, quote, sir) + _since(finding)
+    lead = f"{answer[:1].upper() + answer[1:] if answer.split()[0].isalpha() else answer}{sir}."
+    former = claim_of(finding.sentence).former.union(*(tokens_of(old.answer) for old in replaced)) - tokens_of(answer)
+    if former & tokens_of(quote) - tokens_of(question) and not _WANTS_MORE.search(question):
+        who = _who(hit)
+        return f"{lead} {who[:1].upper() + who[1:]} gave that as a change on {day(hit.at)}.{_since(finding)}"
+    return f"{lead} {said(hit, quote, '')}{_since(finding)}"
+
+
+def said(hit: Hit, quote: str, sir: str, verb: str = "said") -> str:
+    quote = quote if len(quote) <= LONGEST_QUOTE else one_line(quote, LONGEST_QUOTE)
+    return f"{'By' if hit.undated else 'On'} {day(hit.at)}{sir}, {_who(hit)} {verb}: “{quote}”"
+
+
+def ruled(decision: Decision, sir: str) -> str:
+    chosen = decision.text.removeprefix("Declined: ")
+    declined = chosen != decision.text
+    text = f"On {day(decision.at)}{sir}, you {'declined' if declined else 'decided'}: “{one_line(chosen, 200)}”"
+    if decision.reason and decision.reason not in chosen:
+        text += f" Your reason was “{one_line(decision.reason, 140)}”."
+    if passed := [one_line(other, 60).rstrip(".") for other in decision.rejected[:3] if other not in chosen]:
+        text += f" You passed over: {'; '.join(passed)}."
+    return text
+
+
+def _who(hit: Hit) -> str:
+    return hit.who if hit.speaker or hit.authority is Authority.OPERATOR else _OTHERS.get(hit.authority, "a source")
+
+
+def _excerpt(question: str, finding: Finding, brief: bool) -> str:
+    """The sentence that answers. It keeps the one before if it leans on it, and a reason or a method keeps them all."""
+    text, own = finding.quote.text, finding.sentence
+    if (_WANTS_MORE.search(question, 4) or question.lower().startswith(("why", "how d"))) and not brief:
+        return text
+    start = text.find(own)
+    before = sentences(text[:start])
+    leans = before and (_LEANS.match(own) or len(own) < 30 or text[before[-1].stop - 1] == ":")
+    return text[before[-1].start if leans else start : start + len(own)]
+
+
+def _since(finding: Finding) -> str:
+    for standing in finding.standings:
+        if later := standing.superseded_by:
+            return f" On {day(later.at)} that gave way to: “{one_line(later.text)}”"
+        if standing.outdated:
+            return " You have since revoked that as a decision."
         if other := standing.disputed_by:
-            return f"{said} That is disputed: on {day(other.at)} it was “{other.text}”"
+            return f" That is disputed: on {day(other.at)} it was “{one_line(other.text)}”"
         if standing.stale:
-            return f"{said} That may be out of date: {standing.stale}."
-    return said
+            return f" That may be out of date: {standing.stale}."
+    return ""

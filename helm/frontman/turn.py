@@ -5,10 +5,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from helm.errors import HelmError
-from helm.frontman.answers import quoting
+from helm.frontman.answering import Answerer
 from helm.frontman.conversations import Conversations
-from helm.frontman.grounding import Grounding
-from helm.frontman.lookups import look_up
 from helm.frontman.replies import Reply, Request, Route
 from helm.frontman.routing import Intent, Router
 from helm.frontman.voice import Voice
@@ -38,8 +36,8 @@ class Frontman:
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
         self._router = Router(standard)
-        self._grounding = Grounding(store, standard, self.recall.reranker)
         self._sir = f", {address}" if (address := settings.operator.addressed_as) else ""
+        self._answerer = Answerer(store, self.recall, standard, self.conversations, self._sir)
         with suppress(HelmError):  # a store that cannot be written can still be searched
             adopt(store, self.recall.embedder)
         self.recall.search(Query("warm"))
@@ -68,16 +66,15 @@ class Frontman:
         if self.conversations.expire() or erasure != self._erasure:
             self._erasure = erasure
             self.voice.drop_cache()
-            self._grounding.drop_cache()
+            self._answerer.drop_cache()
             self.recall.drop_cache()
 
     def _reply(
         self, request: Request, message: Event[Message], intent: Intent, listener: Listener
     ) -> tuple[Reply, list[str]]:
-        if intent.kind != "tell" and (looked := look_up(self.store, intent.question, request.project, self._sir)):
-            listener(looked.text)
-            route: Route = "answer" if looked.evidence else "abstain"
-            return Reply(looked.text, request.conversation, route, looked.evidence), list(looked.sources)
+        if intent.kind != "tell" and (answer := self._answerer.answer(request, message, intent)):
+            listener(answer.text)
+            return Reply(answer.text, request.conversation, answer.route, answer.evidence, answer.decided), list(answer.sources)
         reply = self._from_the_record(request, message, intent)
         if reply is None:
             spoken = self.voice.speak(request, message, listener)
@@ -94,15 +91,6 @@ class Frontman:
         if intent.kind == "tell":
             masked = " I masked the credential in it." if MASK in message.payload.text else ""
             return Reply(f"Noted{self._sir}.{masked}", conversation, "act", action="remember")
-        if intent.look:
-            hits = self.recall.search(Query(intent.question, project=message.project, evidence_only=True))
-            hits = [hit for hit in hits if hit.id != message.id or intent.question != message.payload.text]
-            if quote := self._grounding.best(intent.question, hits):
-                old = quote.outdated
-                later = [hit for hit in hits if old and old.superseded_by and hit.id == old.superseded_by.id]
-                return Reply(quoting(quote, self._sir), conversation, "answer", (*later, quote.hit))
-        if intent.kind == "record":
-            return Reply(f"I have no record of that{self._sir}.", conversation, "abstain")
         return None
 
     def _apology(self) -> str:

@@ -10,19 +10,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from helm.errors import HelmError
-from helm.seats.encoder_files import ADAPTER, ENTAILMENT, GRAPH, RERANKER, TOKENIZER, fetch_encoder
+from helm.seats.encoder_files import ADAPTER, ENTAILMENT, GRAPH, READER, RERANKER, TOKENIZER, fetch_encoder
 
 T = TypeVar("T")
 
 MAX_TOKENS = 256
+LONGEST_ANSWER = 40  # tokens
 _MAX_CHARACTERS = MAX_TOKENS * 32  # the tokenizer reads a whole text before it truncates
 _MIDDLE_LAYERS = {"Xenova/all-MiniLM-L6-v2": "/encoder/layer.2/output/LayerNorm/Add_1_output_0"}
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, and the tokenizer refuses it
@@ -83,6 +84,39 @@ class Entailment:
         return _each(lambda pair: self._graph.run(*pair, adapter)[1].mean(axis=0) @ head, pairs, self._threads)
 
 
+class Pointed(NamedTuple):
+    chance: float  # that the text answers the question at all
+    start: int  # the characters that answer it best
+    stop: int
+    yes: float  # for a yes-or-no question, the chance that the answer is yes
+
+
+class Pointer:
+    """The reader. It points at the words of a text that answer a question, so it cannot make any up."""
+
+    def __init__(self, weights: Path, threads: int = 2) -> None:
+        self._graph = _Graph(fetch_encoder(READER, "reader"))
+        self._adapter, self._head = _adaptation(weights)
+        self._threads = threads
+
+    def point(self, pairs: Sequence[tuple[str, str]]) -> list[Pointed]:
+        """For each question and text."""
+        rows = _each(self._point, pairs, self._threads).tolist()
+        return [Pointed(chance, int(start), int(stop), yes) for chance, start, stop, yes in rows]
+
+    def _point(self, pair: tuple[str, str]) -> NDArray[np.float32]:
+        tokens = self._graph.encode(*pair)
+        scores = self._graph.run_encoded(tokens, self._adapter)[1] @ self._head
+        places = [place for place, side in enumerate(tokens.sequence_ids) if side == 1]
+        if not places:
+            return np.zeros(4, np.float32)
+        starts, stops = softmax(scores[[0, *places], :2].T)  # the first token stands for "no answer"
+        spans = np.tril(np.triu(np.outer(starts[1:], stops[1:])), LONGEST_ANSWER)
+        first, last = (places[place] for place in np.unravel_index(spans.argmax(), spans.shape))
+        chance, yes = 1 - (starts[0] + stops[0]) / 2, 1 / (1 + np.exp(-scores[0, 2]))
+        return np.array([chance, tokens.offsets[first][0], tokens.offsets[last][1], yes], np.float32)
+
+
 @cache
 def _adaptation(weights: Path) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     with np.load(weights) as saved:
@@ -115,7 +149,12 @@ class _Graph:
         self, text: str, pair: str | None = None, adapter: NDArray[np.float32] | None = None
     ) -> list[NDArray[np.float32]]:
         """The outputs for one text, or for one pair."""
-        tokens = self._tokenizer.encode(_readable(text), None if pair is None else _readable(pair))
+        return self.run_encoded(self.encode(text, pair), adapter)
+
+    def encode(self, text: str, pair: str | None) -> Encoding:
+        return self._tokenizer.encode(_readable(text), None if pair is None else _readable(pair))
+
+    def run_encoded(self, tokens: Encoding, adapter: NDArray[np.float32] | None) -> list[NDArray[np.float32]]:
         rows = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}
         feed: dict[str, NDArray[Any]] = {name: np.array([rows[name]], np.int64) for name in self._inputs}
         if self._unadapted is not None:

@@ -1,0 +1,82 @@
+"""Whether something was decided. Only the operator's own words make it so; the rest was at most proposed."""
+
+import re
+from collections.abc import Sequence
+
+from helm.frontman.answers import Answer, ruled, said
+from helm.frontman.currency import SURE
+from helm.frontman.grounding import Finding
+from helm.memory.decisions.rulings import Decision, decisions_where
+from helm.memory.recall.hits import Hit
+from helm.memory.terms import stems_of
+from helm.store.events import Authority
+from helm.store.ledger import Reader, listed
+
+PLAINLY = 0.9  # the reader's yes, for words that were not banked as a decision
+ON_THE_MATTER = 0.45  # the cosine from which a quote that answers nothing is still worth showing
+
+_REOPENS = re.compile(
+    r"\b(?:should(?:n['’]t)? (?:I|we)|(?:I|we) (?:should|could|might)|maybe|perhaps|what if|why (?:not|don['’]t)|(?:how|what) about"
+    r"|thinking (?:of|about)|tempted|wonder\w*|reconsider\w*|revisit\w*|worth)\b",
+    re.IGNORECASE,
+)
+_EMPTY = stems_of("use using go going move moving switch try just keep make get new back instead let")
+
+
+def whether(findings: Sequence[Finding], sir: str) -> Answer:
+    own = [f for f in findings if f.quote.hit.authority is Authority.OPERATOR and f.chance >= SURE]
+    # Musing on a matter, before or after, does not unsettle it.
+    if finding := max(
+        own, key=lambda f: (bool(_statuses(f) & {"in_force"}), f.chance > 0.9, f.quote.hit.at), default=None
+    ):
+        statuses, hit, yes = _statuses(finding), finding.quote.hit, finding.yes >= 0.5
+        told = ruled(finding.quote.ruling, "") if finding.quote.ruling else said(hit, finding.quote.text, "")
+        if yes and finding.outdated:
+            return Answer(f"Not any longer{sir}. {told} That no longer stands.", "answer", (hit,), False)
+        if yes and ("in_force" in statuses or (finding.yes >= PLAINLY and not finding.quote.ruling)):
+            return Answer(f"Yes{sir}. {told}", "answer", (hit,), True)
+        if yes:
+            return Answer(f"I cannot call it settled{sir}. {told}", "answer", (hit,), False)
+        return Answer(
+            f"No{sir}{'' if statuses & {'in_force'} else ', nothing was settled on that'}. {told}",
+            "answer",
+            (hit,),
+            False,
+        )
+    near = [f for f in findings if f.chance >= SURE or f.likeness >= ON_THE_MATTER]
+    for finding in sorted(near, key=lambda f: -f.likeness):
+        hit = finding.quote.hit
+        for standing in (s for s in hit.statements if s.kind == "proposal" and s.text in finding.sentence):
+            return Answer(f"No{sir}, that was only a proposal. {said(hit, standing.text, '')}", "answer", (hit,), False)
+    return Answer(f"I have no record of deciding that{sir}.", "abstain", decided=False)
+
+
+def may_reopen(text: str) -> bool:
+    return bool(_REOPENS.search(text))
+
+
+def reopened(store: Reader, text: str, hits: Sequence[Hit], sir: str) -> Answer | None:
+    """The ruling in force that chose or passed over what the text now floats."""
+    standing = listed(s.id for hit in hits for s in hit.statements if s.status == "in_force")
+    floated = stems_of(_REOPENS.sub(" ", text)) - _EMPTY
+    rulings = decisions_where(store, "id IN (SELECT value FROM json_each(?))", standing)
+    best = max(rulings, key=lambda decision: _bearing(decision, floated), default=None)
+    if best is None or _bearing(best, floated) < max(2, len(floated) / 2):
+        return None
+    evidence = tuple(hit for hit in hits if hit.id == best.message)
+    return Answer(f"You have ruled on that{sir}. {ruled(best, '')}", "answer", evidence)
+
+
+def _bearing(decision: Decision, floated: set[str]) -> int:
+    """Naming what was rejected counts double."""
+    rejected = stems_of(" ".join(decision.rejected))
+    return len(floated & (stems_of(f"{decision.text} {decision.matter or ''}") | rejected)) + bool(floated & rejected)
+
+
+def _statuses(finding: Finding) -> set[str]:
+    hit, quote = finding.quote.hit, finding.quote
+    return {
+        s.status
+        for s in (finding.standings if quote.ruling else hit.statements)
+        if quote.ruling or s.text in quote.text
+    }

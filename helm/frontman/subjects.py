@@ -1,0 +1,84 @@
+"""Whom and what a question is about. A record about someone else answers nothing, however well it reads."""
+
+import re
+
+from helm.frontman.quotes import Quote
+from helm.memory.entities.directory import Entity
+from helm.memory.entities.lexicon import is_ordinary
+from helm.memory.entities.names import names_in
+from helm.memory.entities.spotting import Named, entities_in
+from helm.memory.terms import folded, stem, stems_of
+from helm.store.ledger import Reader
+
+# Words of one set name things that are alike to a model, and never each other: a sister is not a brother.
+_RIVALS = [
+    "mother/mum/mom father/dad sister brother wife husband son daughter aunt uncle niece nephew cousin "
+    "grandmother/grandma/gran grandfather/grandpa/grandad grandson granddaughter girlfriend boyfriend",
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "january february march april june july august september october november december",
+]
+_RIVAL = {
+    stem(word): (n, m)
+    for n, row in enumerate(_RIVALS)
+    for m, same in enumerate(row.split())
+    for word in same.split("/")
+}
+
+
+class Subjects:
+    def __init__(self, store: Reader, question: str, project: str | None) -> None:
+        self._store, self.question = store, question
+        self.named = entities_in(store, question, project)
+        known = [named.span for named in self.named]
+        self._strangers = [
+            stems
+            for name in names_in(question)
+            if name.plain and not any(span.start < name.span.stop and name.span.start < span.stop for span in known)
+            if (stems := stems_of(folded(name.span.of(question))) - _RIVAL.keys())
+            if not all(map(is_ordinary, name.key.split()))
+        ]
+
+    def mentioned_in(self, quote: Quote) -> set[str]:
+        sql = "SELECT entity FROM mentions WHERE message = (SELECT seq FROM events WHERE id = ?)"
+        return set(self._store.column(sql, quote.hit.id))
+
+    def fitted_to(self, quote: Quote) -> tuple[str, str] | None:
+        """The question and a preface to the quote, so that both call each subject the same. None if it is about another."""
+        question, preface, mentioned = self.question, "", self.mentioned_in(quote)
+        setting = f"{quote.hit.speaker or ''} {quote.setting}"
+        present = stems_of(folded(setting))
+        around = present.union(*(stems_of(folded(side.text)) for side in quote.hit.neighbours))
+        for named in reversed(self.named):
+            written = named.span.of(question)
+            if (own := stems_of(folded(written))) <= present:
+                continue
+            if alias := _alias_in(named, setting, mentioned):
+                owns = re.search(r"['’]s$", written)
+                question = question[: named.span.start] + alias + ("'s" if owns else "") + question[named.span.stop :]
+            elif any(entity.id in mentioned for entity in named.candidates):  # by a pronoun
+                preface += f"About {written}: "
+            elif not own & around or self._has_look_alike(own, named, setting):
+                return None
+        rivals = {_RIVAL[root] for root in stems_of(question) & _RIVAL.keys()}
+        theirs = {_RIVAL[root] for root in stems_of(f"{preface} {setting}") & _RIVAL.keys()}
+        if any(row == 0 or row in dict(theirs) for row, _ in rivals - theirs):
+            return None
+        return None if any(not stems <= around for stems in self._strangers) else (question, preface)
+
+    def _has_look_alike(self, own: set[str], named: Named, setting: str) -> bool:
+        """Asked about Dana Whitlock, it names Dana Whitfield."""
+        others = (stems_of(folded(name.span.of(setting))) for name in names_in(setting) if name.plain)
+        return any(own & other and other - own - _words_of(named.candidates) for other in others)
+
+
+def _alias_in(named: Named, setting: str, mentioned: set[str]) -> str | None:
+    for entity in (entity for entity in named.candidates if entity.id in mentioned or len(named.candidates) == 1):
+        short = [entity.name.split()[0]] if entity.id in mentioned and entity.name[:1].isupper() else []
+        for alias in (*sorted(entity.aliases, key=len, reverse=True), *short):
+            if found := re.search(rf"(?<!\w){re.escape(alias)}(?!\w)", setting, re.IGNORECASE):
+                return found[0]
+    return None
+
+
+def _words_of(entities: list[Entity]) -> set[str]:
+    return stems_of(folded(" ".join(alias for entity in entities for alias in entity.aliases)))
