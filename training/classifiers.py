@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import classification_report
 
 from helm.home.settings import Models
+from helm.memory.sentences import is_question
 from helm.seats.classifier import Classifier, wording
 from helm.seats.encoders import Embedder
 
@@ -30,14 +31,27 @@ def examples(paths):
     return [label for label, _ in pairs], [text for _, text in pairs]
 
 
-def train(labels, texts, embedder, path):
+def retyped(labels, texts):
+    """Each example also as another typist would have it, so that capitals and closing marks say little of its label."""
+
+    def other(text):
+        if text[0].isupper():
+            return text.lower().rstrip(".?")
+        return text[0].upper() + text[1:] + ("" if text[-1] in ".?!" else "?" if is_question(text) else ".")
+
+    return labels * 2, [*texts, *map(other, texts)]
+
+
+def train(labels, texts, embedder, path, evening=0.0):
+    """With `evening` at 1, every label weighs the same however few examples it has."""
+    shares = {label: (len(labels) / len(set(labels)) / count) ** evening for label, count in Counter(labels).items()}
     vectors = np.hstack(embedder.embed_with_form(texts))
     mean, scale = vectors.mean(axis=0), np.repeat([MEANING, FORM], embedder.dimensions)
     counts = Counter(feature for text in texts for feature in wording(text))
     features = {feature: n for n, feature in enumerate(sorted(f for f, count in counts.items() if count > 1))}
     cells = [(row, features[f]) for row, text in enumerate(texts) for f in wording(text) if f in features]
     words = sparse.csr_matrix((np.ones(len(cells)), tuple(zip(*cells, strict=True))), (len(texts), len(features)))
-    model = LogisticRegression(C=0.4, max_iter=2000).fit(
+    model = LogisticRegression(C=0.4, max_iter=2000, class_weight=shares).fit(
         sparse.hstack([(vectors - mean) * scale, words]).tocsr(), labels
     )
     dense, worded = np.split(model.coef_.T, [vectors.shape[1]])
@@ -54,7 +68,10 @@ def train(labels, texts, embedder, path):
 def main(name):
     folder, embedder = ROOT / "training" / name, Embedder(Models().embedder)
     labels, texts = examples(sorted(folder.glob("train*.tsv")))
-    train(labels, texts, embedder, WEIGHTS[name])
+    if name == "routes":  # many small labels, typed in many ways
+        train(*retyped(labels, texts), embedder, WEIGHTS[name], evening=0.6)
+    else:
+        train(labels, texts, embedder, WEIGHTS[name])
     labels, texts = examples([folder / "test.tsv"])
     chances = Classifier(WEIGHTS[name], embedder).chances(texts)
     print(classification_report(labels, [max(chance, key=chance.get) for chance in chances], digits=3))

@@ -1,25 +1,38 @@
-"""What kind of thing the operator just said."""
+"""What kind of thing the operator just said. In doubt it is news or talk, and never a command."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from helm.memory.sentences import is_question, sentences
-from helm.memory.statements.extractor import KINDS, NOT_KINDS
+from helm.memory.sentences import Span, is_question, sentences
+from helm.memory.statements.extractor import KINDS, NOT_KINDS, prose_of
 from helm.seats.classifier import Classifier
 from helm.seats.encoders import Embedder
 
+QUESTIONS = ("record", "owes", "owed", "whether", "decisions", "who")  # about the operator's world
+COMMANDS = ("remind", "research", "handoff", "status", "digest", "review", "forget", "undo", "mute")
+NEWS = ("tell", "remember")
+REPLIES = ("confirm", "cancel")
+BEYOND = ("hard", "action")  # the small model, and Helm
+
 # A general-sounding question may name something on record, so a small chance is worth a look there.
 WORTH_A_LOOK = 0.1
-
-_REPORTS = re.compile(r"(?:all )?done\W*$|(?:sent|paid|need to|(?:still )?waiting (?:on|for)) ", re.IGNORECASE)
+SURE = 0.55  # of a command
+MOST_SENTENCES = 4  # a longer message is an account of something, though it may end in a question
 
 
 class Intent(NamedTuple):
-    kind: str  # "record", "general" or "tell"
+    kind: str  # one of the labels above, or "general"
     look: bool  # search the record before anything else
-    question: str  # the part to search for
-    only_asks: bool
+    question: str  # the part that asks or commands
+    only_asks: bool  # nothing in the message is to be banked
+    sure: float = 1.0  # the chance of that kind
+
+
+class _Part(NamedTuple):
+    text: str
+    kind: str
+    chances: dict[str, float]
+    states: bool
 
 
 class Router:
@@ -29,17 +42,69 @@ class Router:
         self._kinds = Classifier(KINDS, embedder)
 
     def intent(self, text: str) -> Intent:
-        parts = [span.of(text) for span in sentences(text)]
-        question = " ".join(filter(is_question, parts[-3:])) or text
-        embedded = self._embedder.embed_with_form([question])
-        [chance] = self._classifier.chances_given([question], *embedded)
-        [stated] = self._kinds.chances_given([question], *embedded)
-        asked, states = is_question(question), sum(stated[label] for label in NOT_KINDS) < 0.5
-        if question.rstrip().endswith("?"):
-            chance["tell"] = 0
-        elif not asked and (stated["commitment"] + stated["completed"] >= 0.5 or _REPORTS.match(question)):
-            chance["tell"] = 1  # "sent it" and "waiting on Priya" are as terse as a question, but are news
-        kind = max(chance, key=chance.__getitem__)
-        look = kind != "tell" and chance["record"] >= WORTH_A_LOOK
-        proves_nothing = kind != "tell" and (asked or not states)
-        return Intent(kind, look, question, only_asks=proves_nothing and question.strip() == text.strip())
+        spans, own = sentences(text), prose_of(text)
+        last = [span for span in spans[-MOST_SENTENCES:] if span in own]
+        whole, *parts = self._read([text.strip(), *(span.of(text) for span in last if len(spans) > 1)])
+        if len(spans) == 1:
+            may_command = _speaks(text, spans, own)
+            return _intent(whole if may_command else _uncommanding(whole), whole.text, whole.states)
+        commands = [part for part in parts if part.kind in COMMANDS]
+        asking = [part for part in parts if is_question(part.text) and part.kind not in (*COMMANDS, *NEWS)]
+        tells = len(parts) < len(spans) or any(part.states for part in parts)
+        if len(spans) <= MOST_SENTENCES and _speaks(text, spans, own):
+            if whole.kind in COMMANDS and commands and commands[0] is parts[0]:  # the rest says more of the same
+                return _intent(whole, whole.text, tells and whole.kind not in ("research", "handoff", "forget"))
+            if commands:
+                return _intent(commands[-1], commands[-1].text, tells and commands[-1].kind != "forget")
+        if asking:
+            return _intent(_uncommanding(asking[-1]), " ".join(part.text for part in asking), tells)
+        if parts and parts[-1].kind in QUESTIONS and not parts[-1].states:
+            return _intent(parts[-1], parts[-1].text, tells)
+        return _intent(_uncommanding(whole), whole.text, tells)
+
+    def _read(self, texts: list[str]) -> list[_Part]:
+        embedded = self._embedder.embed_with_form(texts)
+        routes, kinds = (model.chances_given(texts, *embedded) for model in (self._classifier, self._kinds))
+        return list(map(_judged, texts, routes, kinds))
+
+
+def _judged(text: str, chances: dict[str, float], stated: dict[str, float]) -> _Part:
+    asked, statement = is_question(text), 1 - sum(stated[label] for label in NOT_KINDS)
+    chances = chances | {"tell": 0} if text.endswith("?") else chances
+    kind = _likeliest(chances)
+    news = sum(chances[label] for label in NEWS)
+    # Losing a statement costs more than keeping a question, so the extractor's opinion breaks a near tie.
+    if not asked and kind not in (*NEWS, *COMMANDS, *REPLIES) and statement >= 0.5 and news * 3 >= chances[kind]:
+        kind = "tell"
+    states = kind in NEWS or (not asked and statement >= 0.5 and kind not in (*COMMANDS, *REPLIES) and news >= 0.02)
+    return _Part(text, kind, chances, states)
+
+
+def _likeliest(chances: dict[str, float]) -> str:
+    """The kinds of question share one chance, as do the kinds of news, so each family is weighed as a whole first."""
+    alone = [(label,) for label in ("general", *REPLIES, *BEYOND, *COMMANDS)]
+    families = [QUESTIONS, NEWS, *(one for one in alone if one[0] == "general" or chances[one[0]] >= _needed(one[0]))]
+    family = max(families, key=lambda labels: sum(chances[label] for label in labels))
+    return max(family, key=chances.__getitem__)
+
+
+def _needed(kind: str) -> float:
+    return 0.4 if kind in ("status", "digest", "review", "action", *REPLIES) else SURE  # these change nothing
+
+
+def _speaks(text: str, spans: list[Span], own: list[Span]) -> bool:
+    """Whether it is all the speaker's own words: nothing pasted, quoted or forwarded."""
+    introduces = any(line.rstrip().endswith(":") for line in text.strip().splitlines()[:-1])
+    return spans == own and not introduces and text.lstrip()[0] not in "\"“'‘`"
+
+
+def _uncommanding(part: _Part) -> _Part:
+    if part.kind not in (*COMMANDS, *REPLIES):
+        return part
+    return part._replace(kind="general" if is_question(part.text) else "tell")
+
+
+def _intent(part: _Part, question: str, tells: bool) -> Intent:
+    about_them = sum(part.chances[label] for label in QUESTIONS)
+    look = part.kind in QUESTIONS or (part.kind in ("general", *BEYOND) and about_them >= WORTH_A_LOOK)
+    return Intent(part.kind, look, question, not tells and part.kind not in NEWS, part.chances[part.kind])

@@ -8,7 +8,7 @@ from helm.errors import HelmError
 from helm.frontman.answering import Answerer
 from helm.frontman.conversations import Conversations
 from helm.frontman.replies import Reply, Request, Route
-from helm.frontman.routing import Intent, Router
+from helm.frontman.routing import NEWS, QUESTIONS, Intent, Router
 from helm.frontman.voice import Voice
 from helm.home.locks import turn_in_flight
 from helm.home.settings import Models, Settings
@@ -72,9 +72,11 @@ class Frontman:
     def _reply(
         self, request: Request, message: Event[Message], intent: Intent, listener: Listener
     ) -> tuple[Reply, list[str]]:
-        if intent.kind != "tell" and (answer := self._answerer.answer(request, message, intent)):
+        if intent.kind not in NEWS and (answer := self._answerer.answer(request, message, intent)):
             listener(answer.text)
-            return Reply(answer.text, request.conversation, answer.route, answer.evidence, answer.decided), list(answer.sources)
+            return Reply(answer.text, request.conversation, answer.route, answer.evidence, answer.decided), list(
+                answer.sources
+            )
         reply = self._from_the_record(request, message, intent)
         if reply is None:
             spoken = self.voice.speak(request, message, listener)
@@ -86,9 +88,9 @@ class Frontman:
 
     def _from_the_record(self, request: Request, message: Event[Message], intent: Intent) -> Reply | None:
         conversation = request.conversation
-        if intent.kind == "tell" and request.off_record:
+        if intent.kind in NEWS and request.off_record:
             return Reply(f"Understood{self._sir}. That stays off the record.", conversation, "chat")
-        if intent.kind == "tell":
+        if intent.kind in NEWS:
             masked = " I masked the credential in it." if MASK in message.payload.text else ""
             return Reply(f"Noted{self._sir}.{masked}", conversation, "act", action="remember")
         return None
