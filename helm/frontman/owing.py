@@ -19,6 +19,10 @@ WIDEST = 110  # characters in one item
 
 _YOURS = {"me": "you", "us": "you", "my": "your", "our": "your", "i": "you", "i'm": "you're", "mine": "yours"}
 _OWN_WORDS = re.compile(r"\b(?:[Ii]'m|[Ii]|[Mm]e|us|[Mm]y|[Oo]ur|mine)\b(?![-'’])")
+_THEM = re.compile(
+    r"\b(?:him|(?<=to )them|them(?= (?:the|an?|my|your)\b)|her(?=$| (?:the|an?|your|some|back|about|to|with|know|have|up)\b| [£$€\d])"
+    r"|(?P<whose>his|her|their))\b"
+)
 
 
 def owing(
@@ -30,8 +34,8 @@ def owing(
     if asked is None:
         return None
     open_ = [promise for promise in asked.promises if promise.state is State.OPEN]
-    if asked.whether and asked.promises and not open_:
-        return _closed(store, max(asked.promises, key=lambda promise: promise.quotes[-1].said_at), sir)
+    if (asked.whether or asked.particular) and asked.promises and not open_:
+        return _closed(store, max(asked.promises, key=lambda promise: promise.quotes[-1].said_at), asked, sir)
     if not open_:
         return None if asked.whether else _nothing(asked, sir)
     for count in range(min(len(open_), 12), 0, -1):
@@ -42,20 +46,33 @@ def owing(
 
 def _listing(open_: Sequence[Promise], count: int, whether: bool, sir: str, now: datetime) -> str:
     sentences = []
-    for direction, lead in ((Direction.OWES, "You have yet to"), (Direction.OWED, "You are waiting on")):
-        if items := [_item(promise, now) for promise in open_[:count] if promise.direction is direction]:
-            joined = f"{'; '.join(items[:-1])}; and {items[-1]}" if len(items) > 1 else items[0]
-            sentences.append(f"{lead} {joined}")
+    for lead in ("owe", "have yet to", "are waiting on"):
+        if items := [_item(promise) + _due(promise, now) for promise in open_[:count] if _lead(promise) == lead]:
+            comma = ";" if any("," in item or " and " in item for item in items) else ","
+            joined = f"{f'{comma} '.join(items[:-1])}{comma} and {items[-1]}" if len(items) > 1 else items[0]
+            sentences.append(f"You {lead} {joined}")
     text = ". ".join(sentences)
     text = f"Not that I have heard{sir}. {text}." if whether else f"{text}{sir}."
     return text if count == len(open_) else f"{text} `helm owed` has {len(open_) - count} more."
 
 
-def _item(promise: Promise, now: datetime) -> str:
+def _lead(promise: Promise) -> str:
+    return "are waiting on" if promise.direction is Direction.OWED else "have yet to" if promise.deed else "owe"
+
+
+def _item(promise: Promise) -> str:
     who, what = _yours(promise.who or ""), one_line(_yours(promise.what), WIDEST).rstrip(".")
+    unsaid = bool(who) and not re.search(rf"\b{re.escape(who)}\b", what)
     if promise.direction is Direction.OWED:
-        return f"{who or 'someone'} for {what}{_due(promise, now)}"
-    return f"{what}{f' for {who}' if who and who not in what else ''}{_due(promise, now)}"
+        if what.startswith("hear"):
+            return f"word from {who}"
+        return f"{who or 'someone'} to {what}" if promise.deed else f"{who} for {what}" if unsaid else what
+    if not unsaid:
+        return what
+    if not promise.deed:
+        return f"{who} {what}"
+    named, found = _THEM.subn(lambda them: f"{who}'s" if them["whose"] else who, what, count=1)
+    return named if found else f"{what} {'to' if promise.deed in ('send', 'pay') else 'for'} {who}"
 
 
 def _due(promise: Promise, now: datetime) -> str:
@@ -77,8 +94,11 @@ def _nothing(asked: Asked, sir: str) -> Answer:
     return Answer(f"I have no record of anything {open_}{by}{sir}.", "abstain")
 
 
-def _closed(store: Store, promise: Promise, sir: str) -> Answer:
-    verdict = f"Yes{sir}." if promise.state is State.DONE else f"No{sir}, that was called off."
+def _closed(store: Store, promise: Promise, asked: Asked, sir: str) -> Answer:
+    if promise.state is State.DONE:
+        verdict = f"Yes{sir}." if asked.whether else f"That is done{sir}."
+    else:
+        verdict = f"That was called off{sir}."
     report = promise.closed_by
     how = f"From {day(report.said_at)}: “{one_line(report.text, 300)}”" if report else "You marked it so yourself."
     return _answer(store, f"{verdict} {how}", [promise])

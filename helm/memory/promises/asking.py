@@ -21,14 +21,16 @@ _ADVERBS = r"(?: (?:still|ever|actually|currently|already|really|even|just))*"
 _ON_ME = r"(?:waiting|counting|relying|depending|chasing|blocked)(?: \w+)?? (?:on |for )?(?:me|us)\b|\bfrom (?:me|us)\b"
 _MINE = re.compile(
     rf"{_ON_ME}|\b(?:i|we)(?:'ve| have|'m| am)?{_ADVERBS} (?:owe|owing|promis|sa(?:y|id) (?:i|we)|t(?:ell|old)|agree|commit|offer"
-    r"|(?:supposed|meant|need|have|got|due) to (?!chase|be (?:getting|receiving)|receive|hear|get \w+ from)|on the hook"
+    r"|(?:supposed|meant|need|have|got|due) to (?!wait|chase|be (?:getting|receiving)(?!.* to )|receive|hear|get \w+ from)|on the hook"
     r"|sen[dt]|pa(?:y|id)|g[ai]ve|return|call|email|repl|finish|(?:get|got|gotten) (?:back|round|around) to)"
+    r"|\bi have not\b|\bi haven't (?:done|sent|paid)|\b(?:promises|commitments) (?:have |did )?i\b"
     r"|\bmy (?:\w+ )?(?:plate|promises|commitments|debts|side|end|court)\b"
 )
 _THEIRS = re.compile(
     r"\b(?:owes?|owed|owing|promis\w+|sen[dt]\w*|g[eo]t\w*|giv\w+|bring\w*|pa(?:y|id)\w*|due|back|deliver\w*)(?: to)? (?:me|us)\b"
     rf"|\b(?:i|we)(?:'m|'re| am| are)?{_ADVERBS} (?:owed|waiting|awaiting|expecting|chasing|(?:need|have) to chase|chase|receive|hear)"
     r"|(?<!am i )(?<!are we )\bwaiting (?:on|for) (?!me\b|us\b)|\b(?:come|came) (?:in|through|back)\b|\barrived?\b"
+    r"|\b(?:sa(?:y|id)|promised?) (?:that )?(?:he|she|they)\b|\bt(?:ell|old) (?:me|us) (?:he|she|they)\b"
 )
 _BOTH = re.compile(
     r"\b(?:each other|one another|(?:each|either|both) (?:ways?|directions?|sides?)|between|vice versa|who owes (?:what|who)"
@@ -37,6 +39,7 @@ _BOTH = re.compile(
 _WHETHER = re.compile(
     r"(?:^|[,:;.] |\b(?:so|and|ok|hey) )(?:did|have|has)(?:n'?t)? (?!.*\b(?:any\w*|some\w+|promis\w+|owe\w*|say|said|agree\w*)\b)"
 )
+_DEADLINE = re.compile(r"\b(?:by|before|due|deadlines?|today|tonight|tomorrow)\b")
 _LATE = re.compile(r"\b(?:overdue|late|behind|past due)\b")
 # Words that ask for the list, and pick nothing out of it.
 _ASKING = terms(
@@ -45,7 +48,8 @@ _ASKING = terms(
     everyone people person folks others other else left list item task deliverable favour moment minute right currently
     plate side court ball hook loose remind show run rundown go going come came actually exactly today week month
     day next each either both way direction between square even hasn haven hasnt havent im ive whos helm hey ok okay
-    pls many much rest lot top things stand status deadline follow ups undelivered unfinished take keep work"""
+    pls ppl rn atm many much rest lot top things stand status deadline follow ups undelivered unfinished take keep work
+    undertaking hold drop forget forgot yet turn money world office"""
     + " ".join(("", *DEEDS.values()))
 )
 _PICKS_OUT = re.compile(r"\b(?:the|that|those|my|our|his|her|their|\w+'s) (?=(\w+))")
@@ -58,6 +62,7 @@ class Asked(NamedTuple):
     who: str | None  # as the question has it
     dated: bool
     whether: bool  # it asks if something has been done
+    particular: bool  # it names the thing
 
 
 def asked_of(
@@ -75,24 +80,31 @@ def asked_of(
     if _names_a_stranger(question, rest, wanted - {term for promise in known for term in terms(promise.what)}):
         return None
     if not directions:
-        directions = frozenset(Direction if whether or people else [guess])
+        particular = whether or people or any(wanted & terms(promise.what) for promise in found)
+        directions = frozenset(Direction if particular else [guess])
     found = [promise for promise in found if promise.direction in directions]
     shared = [len(wanted & terms(promise.what)) for promise in found]
     if best := max(shared, default=0):
         found = [promise for promise, count in zip(found, shared, strict=True) if count == best]
-    elif (whether and (wanted or not people)) or any(terms(word) & wanted for word in _PICKS_OUT.findall(rest)):
+    elif (whether and not people) or any(terms(word) & wanted for word in _PICKS_OUT.findall(rest)):
         return None
-    dated = bool(times) and not whether and times[-1].end > now and not re.search(r"\b(?:right now|as of)\b", lower)
+    # "What am I waiting on this week?" sets no deadline, and would hide all that has none.
+    dated = bool(times) and not whether and times[-1].end > now and bool(_DEADLINE.search(lower))
     if dated:
         found = [promise for promise in found if promise.due and promise.due <= times[-1].end]
     elif _LATE.search(lower) and not best:
         found, dated = [promise for promise in found if promise.overdue], True
-    return Asked(found, directions, people[-1].of(question) if people else None, dated, whether)
+    return Asked(found, directions, people[-1].of(question) if people else None, dated, whether, bool(best))
 
 
 def _directions(lower: str) -> frozenset[Direction]:
     if _BOTH.search(lower):
         return frozenset(Direction)
+    lower = re.sub(
+        r"\b(?:give|get|send) me (?=an? (?:\w+ )?(?:list|rundown|summary)|the (?:list|rundown)|every|all|what)",
+        "",
+        lower,
+    )
     tests = {Direction.OWES: _MINE.search(lower), Direction.OWED: _THEIRS.search(re.sub(_ON_ME, "", lower))}
     return frozenset(direction for direction, found in tests.items() if found)
 

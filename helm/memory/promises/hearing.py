@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from helm.memory.dates.finding import When, find_times
 from helm.memory.dates.noticing import is_certain
-from helm.memory.promises.matters import DEEDS, Due, Matter, State
-from helm.memory.promises.pledges import Pledge, move_in, pledge_in
-from helm.memory.promises.reports import report_in
-from helm.memory.promises.wording import clauses
+from helm.memory.promises.matters import DEEDS, Direction, Due, Matter, State
+from helm.memory.promises.pledges import Pledge, Wording, move_in, pledge_in
+from helm.memory.promises.reports import gist_of, report_in
+from helm.memory.promises.wording import clauses, is_someone, respelt, with_it_named
 from helm.memory.sentences import is_question
 from helm.memory.statements.heard import Heard, Sentence
 from helm.memory.statements.readings import Kind
@@ -39,27 +39,50 @@ class Said(NamedTuple):
 
 def hear(heard: Heard) -> Iterator[Said]:
     for sentence in heard.sentences:
-        if is_question(sentence.text) or sentence.kind in (Kind.ASSUMPTION, Kind.OPEN_QUESTION):
+        if is_question(sentence.text):
             continue
-        lead_in = ""
+        lead_in, sayings = "", []
         for clause in clauses(sentence.text):
             if len(clause) <= LONGEST and (said := _hear(heard, sentence, clause, lead_in)):
-                yield said
+                sayings.append(said)
             lead_in += f"{clause}. "
+        yield from sayings
+        if len(sentence.text) <= LONGEST and not _is_tentative(sentence) and (gist := _gist(heard, sentence, sayings)):
+            yield gist
+
+
+def _is_tentative(sentence: Sentence) -> bool:
+    return sentence.kind in (Kind.ASSUMPTION, Kind.OPEN_QUESTION)
+
+
+def _gist(heard: Heard, sentence: Sentence, sayings: list[Said]) -> Said | None:
+    if any(said.act == "moves" or (said.act == "promises" and not said.weak) for said in sayings):
+        return None
+    handed = next((said.matter.direction for said in sayings if said.matter.deed in ("send", "pay")), None)
+    report = gist_of(respelt(sentence.text).rstrip(".!"), handed)
+    if not report or (report.state is State.DROPPED and _only_for_now(heard, sentence.text)):
+        return None
+    return Said(sentence, "", report.matter, report.state)
+
+
+def _only_for_now(heard: Heard, text: str) -> bool:
+    """ "She doesn't need it today" calls nothing off."""
+    return not re.search("any ?more|no longer|after all", text) and bool(
+        _without_times(text, find_times(text, heard.message.said_at, "future"), heard)[1]
+    )
 
 
 def _hear(heard: Heard, sentence: Sentence, clause: str, lead_in: str) -> Said | None:
     times = find_times(clause, heard.message.said_at, "future")
     words, due = _without_times(clause, times, heard)
+    pledge = pledge_in(words)
+    if _is_tentative(sentence) and not (pledge and pledge.wording is Wording.SWORN):
+        return None
     report = report_in(clause if " until " in clause else words)
     if report and report.state is State.DROPPED:
-        return (
-            None
-            if due and not re.search("any ?more|no longer|after all", clause)
-            else Said(sentence, lead_in, report.matter, report.state)
-        )
-    if pledge := pledge_in(words):
-        matter = replace(pledge.matter, due=due)
+        return None if _only_for_now(heard, clause) else Said(sentence, lead_in, report.matter, report.state)
+    if pledge:
+        matter = replace(with_it_named(pledge.matter, lead_in), due=due)
         return Said(sentence, lead_in, matter, "promises", weak=not _binds(pledge, due, sentence))
     if due and (moved := move_in(words)):
         return Said(sentence, lead_in, replace(moved, deed=None, due=due), "moves")
@@ -71,12 +94,22 @@ def _hear(heard: Heard, sentence: Sentence, clause: str, lead_in: str) -> Said |
 def _binds(pledge: Pledge, due: Due | None, sentence: Sentence) -> bool:
     """ "I'll check" binds nobody: it takes a person, a date or something to hand over."""
     matter = pledge.matter
-    if pledge.explicit:
-        return bool(matter.who and sentence.kind) or _supports(sentence, Kind.COMMITMENT)
     handed = matter.deed in ("send", "pay") and not matter.is_bare
+    if pledge.wording is Wording.SWORN and (matter.who or due or matter.deed in DEEDS):
+        return True
+    if pledge.wording:
+        return bool(matter.who and (sentence.kind or handed or is_someone(matter.who))) or _supports(
+            sentence, Kind.COMMITMENT
+        )
+    if matter.who and is_someone(matter.who) and matter.deed in ("send", "pay", "contact") and _is_mine(matter):
+        return True
     if sentence.kind is Kind.COMMITMENT:
         return bool(matter.who or due or handed)
     return bool(matter.who and (due or handed)) and _supports(sentence, Kind.COMMITMENT)
+
+
+def _is_mine(matter: Matter) -> bool:
+    return matter.direction is Direction.OWES or bool(re.search(r"\b(?:me|us|my|our)\b", matter.what))
 
 
 def _supports(sentence: Sentence, kind: Kind) -> bool:

@@ -84,6 +84,12 @@ def reports_after(store: Reader, matter: Matter, moment: Moment) -> list[Event[R
     )
 
 
+def has_closed(store: Reader, statement: str) -> bool:
+    sql = """SELECT 1 FROM promise_ending_rows WHERE statement = ?
+             AND EXISTS (SELECT 1 FROM current_readings WHERE current_readings.seq = reading) LIMIT 1"""
+    return bool(store.value(sql, statement))
+
+
 def choose(matter: Matter, candidates: Sequence[Candidate], before: Iterable[str]) -> Candidate | None:
     """The one that fits best, or None if several do. `before` is what was just said, nearest first."""
     scores = [(score, each) for each in candidates if (score := fit(matter, each.matter)) is not None]

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from helm.memory.entities.lexicon import is_ordinary
 from helm.memory.terms import content_words, stem
 
 
@@ -32,6 +33,8 @@ class Matter(Struct, frozen=True, omit_defaults=True):
     deed: str | None = None  # a kind in DEEDS, or else the verb's stem; None fits any
     thing: str = ""
     due: Due | None = None
+    noun: bool = False  # `what` has no verb: "the contract"
+    gist: bool = False  # `thing` is the words of a whole sentence, whose grammar was not understood
 
     @property
     def is_bare(self) -> bool:
@@ -41,11 +44,11 @@ class Matter(Struct, frozen=True, omit_defaults=True):
 # Verbs that keep the same promise: whoever said they would email it may report that they sent it.
 DEEDS = {
     "send": "send sent email e-mail mail post forward share give gave given get got deliver hand drop return bring brought "
-    "submit ship lend lent pass upload file provide receive arrive",
-    "pay": "pay paid repay repaid reimburse refund transfer wire settle venmo",
+    "submit ship lend lent pass upload file provide receive arrive circulate supply resend",
+    "pay": "pay paid repay repaid reimburse refund transfer wire settle square venmo",
     "contact": "call ring rang rung phone speak spoke spoken talk text message ping reply respond answer tell told let "
     "contact update hear heard",
-    "make": "write wrote written draft prepare make made build built",
+    "make": "write wrote written draft prepare make made build built draw drew drawn",
     "review": "review read check look proofread",
     "book": "book reserve schedule arrange",
     "buy": "buy bought order pick collect",
@@ -58,6 +61,7 @@ MONEY = re.compile(
     r"[$£€]|\b(?:money|cash|quid|bucks|dollars?|euros?|pounds|rent|deposit|payment|refund)\b|^\d+(?: for|$)",
     re.IGNORECASE,
 )
+_ALSO_KEEPS = {("send", "make"), ("buy", "send"), ("send", "buy"), ("send", "book"), ("send", "introduce")}
 _VAGUE = frozenset(
     """back up out off one thing stuff now finally already still first soon later asap sometime latest end time way
     new final updated revised signed copy quick know yet more anymore longer thanks earlier promised instead sure sorry
@@ -71,12 +75,20 @@ def deed_of(verb: str) -> str:
     return _DEED_OF.get(root, root)
 
 
+def plain_form(verb: str) -> str:
+    """ "Getting" is "get", and "sharing" is "share"."""
+    root = verb.lower().removesuffix("ing")
+    forms = (root + "e", root, root[:-1]) if re.search(r"(?<![aeiou])[aeiou][^aeiouwxy]$", root) else (root, root + "e")
+    forms = (root[:-1],) if re.search(r"([bdgmnprt])\1$", root) and root != "add" else forms
+    return next((form for form in forms if is_ordinary(form) and stem(form) == stem(verb.lower())), root)
+
+
 def terms(text: str | None) -> frozenset[str]:
     return frozenset(stem(word) for word in content_words(text or "") if word not in _VAGUE)
 
 
 def cues(matter: Matter) -> set[str]:
-    return {*sorted(terms(matter.who) | terms(matter.thing))[:8], f"deed:{matter.deed}", "any:"}
+    return {*sorted(terms(matter.who) | terms(matter.thing))[: 16 if matter.gist else 8], f"deed:{matter.deed}", "any:"}
 
 
 def fit(said: Matter, promise: Matter) -> int | None:
@@ -86,6 +98,8 @@ def fit(said: Matter, promise: Matter) -> int | None:
     ours, theirs = terms(said.who), terms(promise.who)
     if ours and theirs and not (ours <= theirs or theirs <= ours):
         return None
+    if said.gist:
+        return _gist_fit(said, promise)
     person = bool(ours and theirs) or bool(theirs & terms(said.thing)) or bool(ours & terms(promise.thing))
     thing = _same_thing(said, promise, ours | theirs)
     if thing is False or not _same_deed(said, promise, bool(thing)):
@@ -95,12 +109,37 @@ def fit(said: Matter, promise: Matter) -> int | None:
     return 2 * bool(thing) + person + (len(terms(said.thing) & terms(promise.thing)) if thing else 0)
 
 
+def _gist_fit(said: Matter, promise: Matter) -> int | None:
+    """It must name the thing, and the person too unless it calls the thing off or has several words of it."""
+    words, person = terms(said.thing), terms(promise.who)
+    head = _head(promise, person)
+    shared = words & head
+    if not shared or (_numbered(words - head) and _numbered(head - words)):
+        return None
+    if words & person:
+        return len(shared) + 1
+    if said.deed:
+        return len(shared) if len(shared) > 1 and said.direction is None else None
+    noun = content_words(_ASIDE.split(promise.thing)[0])[-1:]
+    return len(shared) if shared == head or (not person and terms(" ".join(noun)) & shared) else None
+
+
+def _numbered(words: frozenset[str]) -> frozenset[str]:
+    return frozenset(word for word in words if re.search(r"\d", word))
+
+
+def _head(matter: Matter, names: frozenset[str]) -> frozenset[str]:
+    return terms(_ASIDE.split(matter.thing)[0]) - names or terms(matter.thing) - names
+
+
 def _same_thing(a: Matter, b: Matter, names: frozenset[str]) -> bool | None:
     """ "The deck" is "the pitch deck for Monday", but the Q3 report is not the Q4 report. None: one of them does not say."""
     whole = [terms(matter.thing) - names for matter in (a, b)]
     if not all(whole):
         return None
-    heads = [terms(_ASIDE.split(matter.thing)[0]) - names or own for matter, own in zip((a, b), whole, strict=True)]
+    heads = [_head(a, names), _head(b, names)]
+    if _numbered(whole[0] - whole[1]) and _numbered(whole[1] - whole[0]):
+        return False
     if heads[0] <= whole[1] or heads[1] <= whole[0]:
         asides = [own - heads[0] - heads[1] for own in whole]
         return not all(asides) or bool(asides[0] & asides[1])
@@ -118,4 +157,6 @@ def _same_deed(said: Matter, promise: Matter, same_thing: bool) -> bool:
         return bool(MONEY.search(said.thing)) or (same_thing and bool(MONEY.search(promise.thing)))
     if deeds == {"send", "contact"}:
         return same_thing and said.deed == "send"
-    return same_thing and (promise.deed == "finish" or (said.deed, promise.deed) in (("send", "make"), ("buy", "send")))
+    if promise.deed not in DEEDS:  # whoever was to "knock up" the plan may report that they sent it
+        return same_thing and said.deed in ("send", "fix", "make")
+    return same_thing and (promise.deed == "finish" or (said.deed, promise.deed) in _ALSO_KEEPS)

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from helm.memory.promises.hearing import Said, hear
-from helm.memory.promises.matching import Candidate, Moment, choose, open_at, reports_after
+from helm.memory.promises.matching import Candidate, Moment, choose, has_closed, open_at, reports_after
 from helm.memory.promises.matters import Direction, Matter, State, terms
 from helm.memory.promises.records import Closed, Mentioned, Reported, said
 from helm.memory.promises.talk import Talk
@@ -26,7 +26,8 @@ class PromiseNoticer:
         def conclude(banking: Banking) -> None:
             promising: set[str] = set()
             for saying in sayings:
-                _conclude(banking, heard.message, saying, promising)
+                if not (saying.matter.gist and has_closed(banking.tx, saying.sentence.id)):
+                    _conclude(banking, heard.message, saying, promising)
 
         return conclude if sayings else None
 

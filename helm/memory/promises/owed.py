@@ -25,7 +25,7 @@ class Promise(Struct, frozen=True):
     direction: Direction
     who: str | None
     what: str
-    thing: str  # the part of `what` that is not the deed
+    deed: str | None  # the kind of its verb; None if `what` is only a thing
     state: State
     due: datetime | None  # the time given, or else the last second of the last day
     due_phrase: str | None
@@ -83,7 +83,7 @@ def _promise(store: Reader, mentions: list[Event[Mentioned]], project: str | Non
         direction=matter.direction or Direction.OWES,
         who=matter.who,
         what=matter.what,
-        thing=matter.thing,
+        deed=None if matter.noun else matter.deed,
         state=State(state),
         due=by,
         due_phrase=due.phrase if due else None,

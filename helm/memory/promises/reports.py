@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from helm.memory.promises.matters import Direction, Matter, State, deed_of
-from helm.memory.promises.wording import ANYONE, FILLER, PERSON, action, frame, thing_owed
+from helm.memory.promises.wording import ANYONE, FILLER, PERSON, action, frame, people_in, thing_owed
 
 OWES, OWED = Direction.OWES, Direction.OWED
 _WHO = rf"(?P<who>{ANYONE})"
@@ -15,7 +15,7 @@ _END = r"(?: any ?more| after all| now)?(?:,.*)?$"
 _I = rf"{FILLER}(?:(?:i|we)(?:'ve| have)? )?{FILLER}"
 _DID = (
     r"(?:\w+[^e\W]ed|sent|paid|repaid|gave|given|got|brought|lent|rang|spoke"
-    r"|spoken|told|wrote|written|made|built|bought|did|done|read|let|took|put)\b"
+    r"|drew|ran|spoken|told|wrote|written|made|built|bought|did|done|read|let|took|put)\b"
 )
 
 _CANCELS = [
@@ -66,17 +66,36 @@ _BARE = frame(
 _RECEIVED = frame(rf"{_I}(?:got|received|(?P<heard>heard)(?: back)?) (?!back to|in touch|it done)(?P<thing>.+)")
 _ARRIVED = frame(
     rf"{_THING}(?: has| have|'s)? {FILLER}(?:(?:came|come) (?:in|through|back)|came$"
-    r"|arrived|landed|turned up|showed up|(?:is|are) (?:in|here)$)(?P<from> from .+)?"
+    r"|arrived|landed|turned up|showed up|(?:is|are) (?:in|here)(?=$| from | now)|(?:has |have )?(?:now )?been received)(?P<from> from .+)?"
 )
 _PASSIVE = frame(
-    rf"{_THING}(?: is| are| was| were|'s| has been| have been)? {FILLER}(?:all )?(?P<verb>sent|paid|done|finished|submitted"
-    r"|booked|delivered|returned|signed|filed|fixed|renewed|sorted|(?:went|gone) (?:out|off))(?P<to> to .+)?(?: now)?$"
+    rf"{_THING}(?: is| are| was| were|'s| has| have)? {FILLER}(?:been )?(?:all )?(?P<verb>posted|emailed|ordered|transferred|sent|paid|done|finished|submitted"
+    r"|booked|delivered|returned|signed|filed|fixed|renewed|sorted|(?:went|gone) (?:out|off))(?P<to> (?:to|for) .+)?(?: now)?$"
 )
+_HOLDS = frame(
+    rf"{_WHO}(?:'s got| has got| has| have| got| now has) (?P<thing>(?:his|her|their|the) .+?) (?:back|now)$"
+)
+_CAME_THROUGH = frame(rf"{_WHO}(?: has|'s)? {FILLER}(?:came|come) (?:through|good|round|over|by) with (?P<thing>.+)")
 _MINE = frame(rf"{_I}(?P<do>{_DID}.*)")
 _THEIRS = frame(rf"{_WHO}(?: has| have|'s|'ve)? {FILLER}(?P<do>{_DID}.*)")
 _ELSEWHERE = frame(
     rf"\w+ (?:(?!me\b|us\b|it\b|her\b|them\b)(?:{PERSON}) (?:the|a|an|his|her|back)\b|.*\bto (?!me\b|us\b)(?-i:[A-Z]))"
 )
+
+# For a sentence that fits no frame, and so must name what it closes.
+_CALLED_OFF = frame(
+    r"\b(?:no need|no longer|(?:\w+n't|not) (?:need|want|requir|bother|worry|happening|going ahead|doing)\w*|cancell?ed|called off|(?:is|'s|are) off$"
+    r"|off (?:my plate|the hook|the table)|scrapped|shelved|fell through|never ?mind|forget (?:it|about)|let (?:me|him|her|them) off"
+    r"|decided (?:against|not to)|changed (?:his|her|their) mind|pulled out|not needed|wr[io]t\w+ (?:it |that )?off|waived|(?:him|her|my|them)sel(?:f|ves)|someone else|elsewhere)\b"
+)
+_KEPT = frame(
+    r"\b(?:sent|posted|emailed|paid|delivered|received|returned|arrived|landed|handed|dropped (?:\w+ ){0,3}(?:off|round|in|at)"
+    r"|\w+ed (?:it|them) (?:over|off|across)|inbox"
+    r"|picked (?:\w+ ){0,3}up|collected|(?:went|gone) (?:off|out|to|in)|(?:came|come) (?:in|through|back)|(?:turned|showed) up"
+    r"|(?:is|are|'s) (?:now )?(?:with|back|in my)|sorted|settled|thanked me for|(?:loved|liked|(?:happy|pleased|delighted) with))\b"
+)
+_PUT_OFF = frame(r"\b(?:until|till|yet|before|by|right now|still|if|unless|might|maybe)\b")
+_BESIDE_THE_POINT = frame(r"\b(?:about|re|regarding|(?<!me )(?<!need )for|remind\w*|chas\w+|ask\w*|idea)\b[^,]*")
 
 
 class Report(NamedTuple):
@@ -95,6 +114,21 @@ def report_in(clause: str) -> Report | None:
     return Report(matter, State.DONE) if matter else None
 
 
+def gist_of(sentence: str, direction: Direction | None) -> Report | None:
+    """`direction` is what the grammar made of a handing over in it, if anything."""
+    if _PUT_OFF.search(sentence):
+        return None
+    people = people_in(sentence)
+    who = people[0] if len(people) == 1 and not people[0].lower().startswith("my ") else None
+    if _CALLED_OFF.search(sentence) and not re.search(r"(?:not|n't|never) (?:been )?(?:cancel|called|scrap)", sentence):
+        return Report(Matter(who=who, thing=sentence, gist=True), State.DROPPED)
+    if _KEPT.search(sentence) and not _NOT_YET.search(sentence):
+        return Report(
+            Matter(direction, who, deed="send", thing=_BESIDE_THE_POINT.sub("", sentence), gist=True), State.DONE
+        )
+    return None
+
+
 def _done(clause: str) -> Matter | None:
     if _BARE.match(clause):
         return Matter(OWES)
@@ -107,6 +141,10 @@ def _done(clause: str) -> Matter | None:
         ):
             return given  # "got Marta the deck"
         return _arrived(f" {found['thing']}", "contact" if found["heard"] else "send")
+    if found := _CAME_THROUGH.match(clause):
+        return thing_owed(OWED, found["thing"], found["who"])
+    if (found := _HOLDS.match(clause)) and not clause.lower().startswith(("i ", "we ")):
+        return replace(thing_owed(OWES, found["thing"], found["who"]), deed=None)
     if found := _ARRIVED.match(clause):
         return _arrived(found["thing"] + (found["from"] or ""), "send")
     if found := _MINE.match(clause):

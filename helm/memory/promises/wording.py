@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from helm.memory.promises.matters import MONEY, Direction, Matter, deed_of
+from msgspec.structs import replace
+
+from helm.memory.entities.lexicon import fold, known_as
+from helm.memory.entities.names import TITLES
+from helm.memory.entities.relations import relations_in
+from helm.memory.promises.matters import MONEY, Direction, Matter, deed_of, plain_form, terms
 from helm.memory.terms import FUNCTION_WORDS
 
 PRONOUNS = frozenset(("he", "she", "they", "him", "her", "them", "his", "their", "you", "your"))
@@ -18,8 +23,8 @@ NAME = rf"(?:(?:dr|mr|mrs|ms|prof)\.? )?(?-i:(?=[A-ZÀ-ÞĀ-Ž])){_WORD}(?: (?-i
 ROLE = rf"(?:my|our|the) {_WORD}(?: {NAME})?"
 PERSON = rf"(?:(?:he|she|they|him|her|them|you)\b|{ROLE}|{NAME})"
 # Where only a person can stand, a name needs no capital and a role may be two words.
-ANYONE = rf"(?:{PERSON}(?: (?:from|at) (?:the )?{_WORD})??|(?:my|our|the) {_WORD} {_WORD}|{_WORD})"
-FILLER = r"(?:(?:just|also|still|finally|already|really|definitely|now|actually|then) )*"
+ANYONE = rf"(?:{NAME}'s {_WORD}(?= (?:i|we|said|says|owes|promised|is|will)\b)|{PERSON}(?: (?:from|at) (?:the )?{_WORD})??|(?:my|our|the) {_WORD} {_WORD}|{_WORD})"
+FILLER = r"(?:(?:just|also|still|finally|already|really|definitely|now|actually|then|apparently|kindly|duly|at last|faithfully|stupidly|even) )*"
 
 _DETERMINER = r"(?:the|a|an|my|our|his|her|their|your|some|that|those|this|back|about|know|it)\b|[$£€\d]"
 _GLUE = r"(?:back to|in touch with|up with|out to|back|to|with)"
@@ -28,24 +33,59 @@ _AFTER = re.compile(rf" (?P<way>to|with|for|from) (?P<who>{PERSON}|{_WORD})(?![\
 _OWNER = re.compile(rf"(?:the )?(?P<who>his|her|their|your|(?:{ROLE}|{NAME}|{_WORD})(?='s ))(?:'s)? ", re.IGNORECASE)
 _NAMED = re.compile(rf"(?<![\w'])(?:{NAME}|my {_WORD})", re.IGNORECASE)
 _CLAUSE = re.compile(
-    r"[;:] | [-–—] |,? but |,? (?:and|so) (?=(?:then )?(?:i|we|he|she|they|also|never mind|still"
+    r"[;:] | [-–—] |,? but |,? (?:and|so) (?!i (?:said|agreed)(?: yes| ok| sure| i would| i will)?(?:[.,!]|$))(?=(?:then )?(?:i|we|he|she|they|also|never mind|still"
     rf"|need|will|paid|sent|got|told|\w+ed|{NAME} (?:said|owes|will|sent|paid))\b)"
     r"|, (?=(?:i|we|he|she|they|still|need|will|haven't|not|thanks|so)\b)",
     re.IGNORECASE,
 )
 _OPENING = re.compile(
     r"(?:(?:ok|okay|oh|so|and|also|well|yes|yeah|yep|sure|right|btw|fyi|actually"
-    r"|anyway|then|good news|great|sorry|thanks|remember(?: that)?|note that|remind me that|no need(?=,))\b[,!.]? |[-*•] )+",
+    r"|anyway|then|incidentally|by the way|plus|ugh|lol|hey|ps|nb|reminder|apparently|i nearly forgot|before i forget"
+    r"|(?:don't|do not) (?:let me )?forget(?: that|(?= i ))|good news|great|sorry|thanks|remember(?: that)?|note that|remind me that|no need(?=,))\b[,!.]? |[-*•] )+",
     re.IGNORECASE,
 )
+# As typed on a phone. "Id" and "ill" are words too, so they need a subject's place.
+_SPELLINGS = [
+    (re.compile(pattern, re.IGNORECASE), spelling)
+    for pattern, spelling in (
+        (r"\b(he|she)(s|d)\b(?<!the shed)(?<!a shed)(?<!my shed)(?= \w)", r"\1'\2"),
+        (r"\b(they)(re|ll|d|ve)\b", r"\1'\2"),
+        (r"\b(i)(m|ve)\b", r"\1'\2"),
+        (r"\b(do|does|did|has|have|is|wo)nt\b", r"\1n't"),
+        (r"\b((?:said|says) s?he)ll\b", r"\1'll"),
+        (r"\bgonna\b", "going to"),
+        (r"\bs'?posed\b", "supposed"),
+        (r"\b(i|we) shall\b", r"\1 will"),
+    )
+]
+# What follows the deed and is no part of it.
+_AFTERTHOUGHT = re.compile(
+    r",? (?:which|as promised|like i said|lol|haha|btw|apparently|though|when|once|as soon as|because|cos)\b.*|, (?:who|as|told|said|so)\b.*",
+    re.IGNORECASE,
+)
+_MACHINES = frozenset(
+    """script server build app system job test code function service api bot agent program pipeline worker client cron
+    ci backend frontend browser handler endpoint query model page site form tool command update train bus weather""".split()  # noqa: SIM905
+)
+_ERRAND = re.compile(
+    r"^(?:pop|come|go|nip|swing|stop|call)(?: (?:round|over|by|in|back|out))? (?:and|to) (?=\w+ )", re.I
+)
+_HANDS_BACK = re.compile(r"(?:t(?:ake|ook|aken)|pop\w*|run|ran|put) .*\b(?:back|round|over|in the post)\b", re.I)
 
 
 def frame(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
+def respelt(sentence: str) -> str:
+    sentence = " ".join(sentence.replace("’", "'").replace("**", "").split())
+    for pattern, spelling in _SPELLINGS:
+        sentence = pattern.sub(spelling, sentence)
+    return sentence
+
+
 def clauses(sentence: str) -> Iterator[str]:
-    for clause in _CLAUSE.split(" ".join(sentence.replace("’", "'").replace("**", "").split())):
+    for clause in _CLAUSE.split(respelt(sentence)):
         opening = _OPENING.match(clause)
         if bare := clause[opening.end() if opening else 0 :].strip(" .!,"):
             yield bare
@@ -55,11 +95,36 @@ def is_name(words: str) -> bool:
     return words[0].isupper() or words.lower() in PRONOUNS
 
 
+def is_someone(words: str) -> bool:
+    """Plainly a person, and not a program or a parcel."""
+    first = fold(words.split()[0]).rstrip(".")
+    related = any(relation.listed for relation in relations_in(words if " " in words else f"my {words}"))
+    return related or first in TITLES or known_as(first) == "person"
+
+
+def is_machine(words: str) -> bool:
+    return words.lower().split()[-1].removesuffix("s") in _MACHINES
+
+
+def with_it_named(matter: Matter, lead_in: str) -> Matter:
+    """ "Lent Gary my drill, he's bringing it back": the last thing before it in the sentence."""
+    things = re.findall(rf"\b(?:the|my|our|his|her|an?) {_WORD}(?: {_WORD}){{0,2}}", lead_in, re.IGNORECASE)
+    things = [thing for thing in things if not is_someone(thing) and thing.lower() != (matter.who or "").lower()]
+    if not things or terms(matter.thing) or not re.search(r"\b(?:it|them)\b", matter.thing):
+        return matter
+    what, thing = (re.sub(r"\b(?:it|them)\b", things[-1], words, count=1) for words in (matter.what, matter.thing))
+    return replace(matter, what=what, thing=thing)
+
+
 def action(direction: Direction | None, words: str, who: str | None = None) -> Matter:
     """From the verb on: "send Marta the deck", "got the deck to her", "pay me back"."""
     words = re.sub(rf"^{FILLER}(?:(?:try|make sure|remember) to )?", "", words.strip(" ,"), flags=re.IGNORECASE)
+    words = _ERRAND.sub("", _AFTERTHOUGHT.sub("", words))
+    words = re.sub(r"^(?:be )?(\w*[aeiouy]\w*ing)\b", lambda going: plain_form(going[1]), words)
     verb, _, rest = words.partition(" ")
-    deed = deed_of(verb)
+    lets_have = verb.lower() == "let" and re.search(r" have\b", rest)
+    deed = "send" if lets_have or _HANDS_BACK.match(words) else deed_of(verb)
+    rest = rest.replace(" have", "", 1) if lets_have else rest
     if re.match(
         r"(?:get|getting|got|come|came) (?:back to|in touch)|follow\w* up|reach\w* out|wr[io]te (?:back|to)",
         words,
@@ -86,6 +151,7 @@ def action(direction: Direction | None, words: str, who: str | None = None) -> M
 
 def thing_owed(direction: Direction | None, thing: str, who: str | None = None) -> Matter:
     """With no verb, the thing says what would settle it."""
+    thing = _AFTERTHOUGHT.sub("", thing)
     if owner := _OWNER.match(thing):
         who = who or owner["who"]
     elif who is None and (after := _AFTER.search(thing)) and (after["way"] == "from" or is_name(after["who"])):
@@ -93,8 +159,8 @@ def thing_owed(direction: Direction | None, thing: str, who: str | None = None) 
     if reply := re.match(
         r"(?:an? |the )?(?:phone )?(?:call|reply|answer|response|email|text|update)\b", thing, re.IGNORECASE
     ):
-        return Matter(direction, who, thing, "contact", thing[reply.end() :])
-    return Matter(direction, who, thing, "pay" if MONEY.search(thing) else None, thing)
+        return Matter(direction, who, thing, "contact", thing[reply.end() :], noun=True)
+    return Matter(direction, who, thing, "pay" if MONEY.search(thing) else None, thing, noun=True)
 
 
 def people_in(text: str) -> list[str]:
@@ -110,13 +176,16 @@ def people_in(text: str) -> list[str]:
             if (
                 " " in words
                 and not words.lower().startswith(("my ", "dr", "mr", "ms", "prof"))
-                and re.match(r"\w+ed |Met |Saw |Rang |Ask |Call ", words)
+                and re.match(r"\w+ed |Lent |Gave |Told |Met |Saw |Rang |Ask |Call ", words)
             ):
                 words = words.partition(" ")[2]
             elif not acts or words.endswith("ed"):
                 continue
         if not (words.isupper() or re.search(r"\b(?:the|in|a)$", before, re.IGNORECASE) or re.search(r"\d", words)):
             found.append(words)
+    found = found or re.findall(
+        rf"\b(?:sp(?:oke|oken) (?:to|with)|called|rang|phoned|chased|emailed) (the {_WORD})", text, re.I
+    )
     named = [words for words in found if not words.lower().startswith("my ")]
     return list(dict.fromkeys(named or found))
 
