@@ -1,22 +1,25 @@
-"""Fits an adapter and a linear head on a frozen encoder. It takes minutes on a CPU that has bfloat16."""
+"""Fits an adapter and a linear head on the frozen entailment model. It takes about twenty minutes on a CPU that has bfloat16."""
 
 import random
 
 import numpy as np
 import torch
+from transformers import AutoModelForSequenceClassification
 
 from helm.seats.adapters import Adapted
+from helm.seats.encoder_files import ENTAILMENT
 
 BATCH = 16
 
 
-def fit_adapter(model, batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-3, head=None):
+def fit_adapter(batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-3):
     """`batch_of(examples)` gives the tokenizer's tensors; `loss_of(examples, tokens, scores)` gets a row for each token."""
     torch.manual_seed(0)
+    model = AutoModelForSequenceClassification.from_pretrained(ENTAILMENT)
     chance, adapted = random.Random(0), Adapted(model).eval().requires_grad_(False).to(torch.bfloat16)
     adapter = torch.nn.Parameter(torch.zeros(adapted.shape))
     torch.nn.init.normal_(adapter.data[:, 0], std=0.02)
-    head = torch.nn.Parameter(torch.zeros(adapted.shape[2], outputs) if head is None else head)
+    head = torch.nn.Parameter(torch.zeros(adapted.shape[2], outputs))
     optimiser, steps = torch.optim.AdamW([adapter, head], rate), epochs * -(-len(examples) // BATCH)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 40, 1 - step / steps))
     for epoch in range(epochs):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoTokenizer
 
 from helm.dream.contradictions import EXAMINED
 from helm.dream.neighbours import NEAR
@@ -85,8 +85,7 @@ def main():
         mask = tokens["attention_mask"][..., None]
         return cross_entropy((scores * mask).sum(1) / mask.sum(1), torch.tensor([LABELS.index(p.label) for p in batch]))
 
-    model = AutoModelForSequenceClassification.from_pretrained(ENTAILMENT)
-    fit_adapter(model, batch_of, loss_of, pairs, len(LABELS), WEIGHTS)
+    fit_adapter(batch_of, loss_of, pairs, len(LABELS), WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,24 @@
 """A question about the operator's world: answered from the record with its evidence, or not at all."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from helm.frontman.answers import Answer, worded
+from helm.frontman.answers import Answer, answer_from, answer_in_two
 from helm.frontman.conversations import Conversations
-from helm.frontman.currency import SURE, current
-from helm.frontman.grounding import Finding, Grounding
+from helm.frontman.grounding import SURE, Finding, Grounding
+from helm.frontman.inquiry import Found, Inquiry
 from helm.frontman.listings import latest_decisions, portrait
 from helm.frontman.owing import owing
 from helm.frontman.replies import Request
 from helm.frontman.routing import Intent
 from helm.frontman.settled import may_reopen, reopened, whether
 from helm.frontman.subjects import Subjects
-from helm.frontman.threads import WHICH, Reading, readings_of
+from helm.frontman.threads import WHICH, Reading, halves_of, readings_of
 from helm.memory.entities.directory import Entity
 from helm.memory.promises.matters import Direction
-from helm.memory.recall.hits import Hit, Query
+from helm.memory.recall.hits import Query
 from helm.memory.recall.search import Recall
+from helm.memory.statements.readings import Kind
 from helm.memory.terms import stems_of
 from helm.memory.words import Message
 from helm.seats.encoders import Embedder
@@ -35,17 +37,21 @@ class Answerer:
         self, store: Store, recall: Recall, embedder: Embedder, conversations: Conversations, sir: str
     ) -> None:
         self._store, self._recall, self._conversations, self._sir = store, recall, conversations, sir
-        self._grounding = Grounding(store, embedder)
+        self._grounding = Grounding(embedder)
 
     def answer(self, request: Request, message: Event[Message], intent: Intent) -> Answer | None:
         """A question about the record always gets one, if only an abstention."""
         if intent.kind not in QUESTIONS and not intent.look:
             return None
         earlier = self._conversations.recent(request, 0, message.seq)
-        for reading in readings_of(self._store, intent.question[-LONGEST_QUESTION:], earlier, request.project):
+        whole, abstention = message.payload.text, Answer(f"I have no record of that{self._sir}.", "abstain")
+        readings = readings_of(self._store, intent.question[-LONGEST_QUESTION:], earlier, request.project)
+        if not intent.only_asks and len(whole) <= LONGEST_QUESTION // 2 and whole.strip() != intent.question.strip():
+            readings.insert(0, Reading(whole))  # "I'm locked out. Who has a key?"
+        for reading in readings:
             if answer := self._answer(reading, message, intent):
                 return answer._replace(sources=(*answer.sources, *reading.sources))
-        return Answer(f"I have no record of that{self._sir}.", "abstain") if intent.kind in QUESTIONS else None
+        return abstention if intent.kind in QUESTIONS else None
 
     def awaits_a_choice(self, request: Request, message: Event[Message]) -> bool:
         """Whether the last reply asked which of two was meant."""
@@ -63,41 +69,37 @@ class Answerer:
         pass
 
     def _answer(self, reading: Reading, message: Event[Message], intent: Intent) -> Answer | None:
-        store, project, sir, question = self._store, message.project, self._sir, reading.question
-        subjects = Subjects(store, question, project)
-        if intent.kind in ("owes", "owed"):
-            if listed := owing(store, question, Direction(intent.kind), project, sir, message.said_at):
-                return listed
-        elif intent.kind == "decisions" and not subjects.named:
-            return latest_decisions(store, project, sir)
-        elif meant := _only_asks_who(subjects):
-            if meant[1:]:
-                return self._which(meant)
-            if drawn := portrait(store, meant[0], project, sir):
-                return drawn
-        hits = self._search(f"{reading.before} {question}", message, intent)
-        findings = self._grounding.read(subjects, hits, reading.before)
+        project, sir, question = message.project, self._sir, reading.question
+        inquire = partial(Inquiry, self._recall, self._grounding, project=project, besides=message.id)
+        inquiry = inquire(reading)
+        if (listed := self._from_a_table(inquiry, message, intent)) and (
+            listed.evidence or listed.text.startswith(WHICH)
+        ):
+            return listed
         if intent.kind == "whether":
-            return whether(findings, sir)
-        if may_reopen(question) and (ruling := reopened(store, question, hits, sir)):
+            return whether(inquiry.findings, sir)
+        if may_reopen(question) and (ruling := reopened(self._store, question, inquiry.hits, sir)):
             return ruling
-        if undecided := _ambiguous(subjects, findings):
-            return self._which(undecided)
-        found = current(question, findings)
-        if found is None or (intent.kind not in QUESTIONS and found.finding.chance < UNASKED):
+        if intent.kind not in QUESTIONS and not any(finding.chance >= UNASKED for finding in inquiry.findings):
             return None
-        later = {s.superseded_by.id for s in found.finding.standings if s.superseded_by}
-        evidence = found.finding.quote.hit, *(hit for hit in hits if hit.id in later)
-        decided = (
-            any(standing.status == "in_force" for standing in found.finding.standings) and found.finding.quote.ruling
-        )
-        return Answer(
-            worded(question, *found, sir), "answer", evidence, True if decided and not reading.before else None
-        )
+        if undecided := _ambiguous(inquiry.subjects, inquiry.findings):
+            return self._which(undecided)
+        halves = [inquire(Reading(half)) for half in halves_of(self._store, question, project)]
+        if both := [found for half in halves if (found := half.answer())]:
+            return answer_in_two(both, sir)
+        found = inquiry.answer()
+        # That nothing is owed is an answer too, unless the question turns out to be about something else.
+        return answer_from(question, found, sir) if found and (not listed or _stands_apart(found)) else listed
 
-    def _search(self, text: str, message: Event[Message], intent: Intent) -> list[Hit]:
-        hits = self._recall.search(Query(text, project=message.project, evidence_only=True))
-        return [hit for hit in hits if hit.id != message.id or not intent.only_asks]
+    def _from_a_table(self, inquiry: Inquiry, message: Event[Message], intent: Intent) -> Answer | None:
+        store, project, sir = self._store, message.project, self._sir
+        if intent.kind in ("owes", "owed"):
+            return owing(store, inquiry.question, Direction(intent.kind), project, sir, message.said_at)
+        if intent.kind == "decisions" and not inquiry.subjects.named:
+            return latest_decisions(store, project, sir)
+        if meant := _only_asks_who(inquiry.subjects):
+            return self._which(meant) if meant[1:] else portrait(store, meant[0], project, sir)
+        return None
 
     def _which(self, entities: Sequence[Entity]) -> Answer:
         *others, last = (entity.name for entity in entities[:4])
@@ -130,3 +132,9 @@ def _ambiguous(subjects: Subjects, findings: Sequence[Finding]) -> list[Entity]:
             if len(each) > 1 and len(answered) > 1:
                 return answered
     return []
+
+
+def _stands_apart(found: Found) -> bool:
+    """A promise that was kept still reads as an answer to what is owed."""
+    kinds = {standing.kind for standing in found.finding.standings}
+    return found.finding.chance >= UNASKED and not kinds & {Kind.COMMITMENT, Kind.COMPLETED}

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from helm.frontman.grounding import Finding
+from helm.frontman.inquiry import Found
+from helm.frontman.quotes import grounds_of
 from helm.frontman.replies import Route
 from helm.memory.decisions.rulings import Decision
 from helm.memory.recall.hits import Hit
@@ -38,11 +40,27 @@ def asks_yes_or_no(question: str) -> bool:
     return bool(_YES_OR_NO.match(question)) and " or " not in question
 
 
-def worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: str) -> str:
+def answer_from(question: str, found: Found, sir: str) -> Answer:
+    finding = found.finding
+    text = _worded(question, *found, sir)
+    if finding.through and not found.replaced:
+        text += f" That goes with: “{one_line(finding.through.text, 140)}”"
+    evidence = tuple(quote.hit for quote in (finding.quote, finding.through) if quote)
+    return Answer(text, "answer", evidence)
+
+
+def answer_in_two(halves: Sequence[Found], sir: str) -> Answer:
+    one, *other = {(found.finding.quote.hit.id, found.finding.sentence): found.finding for found in halves}.values()
+    parts = [said(f.quote.hit, one_line(_excerpt("", f, True), 220), sir if f is one else "") for f in (one, *other)]
+    rest = "" if halves[1:] else " I have no record of the other."
+    return Answer(" ".join(parts) + rest, "answer", tuple(finding.quote.hit for finding in (one, *other)))
+
+
+def _worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: str) -> str:
     """A value that has been replaced is left out, even where the new statement repeats it."""
     hit, answer = finding.quote.hit, finding.answer
     if finding.quote.ruling:
-        return ruled(finding.quote.ruling, sir) + _since(finding)
+        return ruled(finding.quote.ruling, hit, sir) + _since(finding)
     quote = _excerpt(question, finding, brief=bool(replaced))
     if asks_yes_or_no(question) or len(answer) > LONGEST_LEAD or len(answer) > 0.7 * len(quote) or "\n" in quote:
         return said(hit, quote, sir) + _since(finding)
@@ -59,12 +77,13 @@ def said(hit: Hit, quote: str, sir: str, verb: str = "said") -> str:
     return f"{'By' if hit.undated else 'On'} {day(hit.at)}{sir}, {_who(hit)} {verb}: “{quote}”"
 
 
-def ruled(decision: Decision, sir: str) -> str:
+def ruled(decision: Decision, hit: Hit, sir: str) -> str:
     chosen = decision.text.removeprefix("Declined: ")
     declined = chosen != decision.text
     text = f"On {day(decision.at)}{sir}, you {'declined' if declined else 'decided'}: “{one_line(chosen, 200)}”"
-    if decision.reason and decision.reason not in chosen:
-        text += f" Your reason was “{one_line(decision.reason, 140)}”."
+    text += "" if chosen.endswith((".", "!")) else "."
+    if (grounds := grounds_of(decision, hit)) and grounds not in chosen:
+        text += f" You said: “{one_line(grounds, 200)}”"
     if passed := [one_line(other, 60).rstrip(".") for other in decision.rejected[:3] if other not in chosen]:
         text += f" You passed over: {'; '.join(passed)}."
     return text

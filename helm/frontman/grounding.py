@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helm.frontman.quotes import Quote, quotes_from, standings_in
+from helm.frontman.quotes import Quote, standings_in
 from helm.frontman.subjects import Subjects
-from helm.memory.recall.hits import Hit
 from helm.memory.recall.standing import Standing
 from helm.memory.sentences import Span, sentences
 from helm.memory.terms import stems_of
 from helm.seats.encoders import Embedder, Pointer
-from helm.store.ledger import Reader
 
 WEIGHTS = Path(__file__).with_name("reader.npz")
+SURE = 0.5  # the reader's chance, from which a quote is an answer
 MOST_QUOTES = 16  # that are embedded
-MOST_READ = 7
-MOST_CHARACTERS = 1400  # that are read, which is what a turn's time depends on
+MOST_READ = 6
+MOST_CHARACTERS = 800  # that are read, which is what a turn's time depends on
+FAR = 0.3  # how much less alike than the likeliest a quote may be, and still be read
 
 
 class Finding(NamedTuple):
@@ -30,11 +30,12 @@ class Finding(NamedTuple):
     span: Span  # of the answer, in the quote
     chance: float
     yes: float
-    likeness: float  # the cosine between the question and the quote
+    likeness: float = 0  # the cosine between the question and the quote
+    through: Quote | None = None  # another quote, without which this one would not answer
 
     @property
     def answer(self) -> str:
-        return self.span.of(self.quote.text).strip(" .,;:!")
+        return self.span.of(self.quote.text).strip(" \n.,;:!")
 
     @property
     def sentence(self) -> str:
@@ -52,40 +53,60 @@ class Finding(NamedTuple):
         return next((standing for standing in self.standings if standing.outdated), None)
 
 
+class _Shown(NamedTuple):
+    question: str
+    before: str
+    quote: Quote
+
+
 class Grounding:
-    def __init__(self, store: Reader, embedder: Embedder) -> None:
-        self._store = store
+    def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._pointer = Pointer(WEIGHTS)
 
-    def read(self, subjects: Subjects, hits: Sequence[Hit], before: str = "") -> list[Finding]:
+    def read(self, subjects: Subjects, quotes: Sequence[Quote], before: str = "") -> list[Finding]:
         """What the reader made of the likeliest quotes, surest first. `before` is what a follow-up follows."""
-        quotes, likeness = self._likeliest(f"{before} {subjects.question}".strip(), quotes_from(self._store, hits))
-        chosen, pairs, room = [], [], MOST_CHARACTERS
-        for quote, alike in zip(quotes, likeness, strict=True):
-            if room > 0 and len(pairs) < MOST_READ and (fitted := subjects.fitted_to(quote)):
+        shown, likeness, room = list[_Shown](), list[float](), MOST_CHARACTERS
+        for quote, alike in self.likeliest(f"{before} {subjects.question}".strip(), quotes):
+            if room <= 0 or len(shown) == MOST_READ or (likeness and alike < likeness[0] - FAR):
+                break
+            if fitted := subjects.fitted_to(quote):
                 question, preface = fitted
                 speaker = f"{quote.hit.speaker}: " if quote.hit.speaker else ""
-                pairs.append((f"{before} {question}".strip(), f"{speaker}{preface}{quote.lead} {quote.text}".lstrip()))
-                chosen.append((quote, alike))
-                room -= len(pairs[-1][1])
-        found = []
-        for (quote, alike), (_, text), pointed in zip(chosen, pairs, self._pointer.point(pairs), strict=True):
-            offset = len(text) - len(quote.text)
-            if pointed.stop > offset:  # else the answer is in the lead, which is a quote of its own
-                span = _whole_words(quote.text, max(pointed.start - offset, 0), pointed.stop - offset)
-                found.append(Finding(quote, span, pointed.chance, pointed.yes, alike))
+                shown.append(_Shown(f"{before} {question}".strip(), f"{speaker}{preface}{quote.lead}", quote))
+                likeness.append(alike)
+                room -= len(shown[-1].before) + len(quote.text)
+        found = (f._replace(likeness=alike) for f, alike in zip(self._point(shown), likeness, strict=True) if f)
         return sorted(found, key=lambda finding: -finding.chance)
 
-    def _likeliest(self, question: str, quotes: list[Quote]) -> tuple[list[Quote], list[float]]:
-        asked = stems_of(question)
+    def read_after(self, question: str, first: Quote, quotes: Sequence[Quote]) -> list[Finding]:
+        """Those quotes that hold the answer once they are read after the first: it was updated, or it names someone."""
+        found = self._point([_Shown(question, first.text, quote) for quote in quotes])
+        return [finding._replace(through=first) for finding in found if finding and finding.chance >= SURE]
+
+    def likeliest(self, text: str, quotes: Sequence[Quote]) -> list[tuple[Quote, float]]:
+        """With their cosines. The quotes come in the order of recall, which counts for a little."""
+        if not quotes:
+            return []
+        asked = stems_of(text)
         shared = np.array([len(asked & stems_of(q.text)) + len(asked & stems_of(q.setting)) for q in quotes]) / 2
         recalled = 1 / (2 + np.arange(len(quotes)))
         chosen = np.argsort(-(shared + recalled))[:MOST_QUOTES]
-        vectors = self._embedder.embed([question, *(f"{quotes[n].lead} {quotes[n].text}" for n in chosen)])
+        vectors = self._embedder.embed([text, *(f"{quotes[n].lead} {quotes[n].text}" for n in chosen)])
         cosines = vectors[1:] @ vectors[0]
         order = np.argsort(-(cosines + 0.1 * shared[chosen] + 0.2 * recalled[chosen]))
-        return [quotes[n] for n in chosen[order]], cosines[order].tolist()
+        return [(quotes[chosen[n]], float(cosines[n])) for n in order]
+
+    def _point(self, shown: Sequence[_Shown]) -> list[Finding | None]:
+        """None where the answer lies before the quote."""
+        texts = [f"{one.before.rstrip()} {one.quote.text}".lstrip() for one in shown]
+        pointings = self._pointer.point([(one.question, text) for one, text in zip(shown, texts, strict=True)])
+        found: list[Finding | None] = []
+        for (_, _, quote), text, pointed in zip(shown, texts, pointings, strict=True):
+            start, stop = (at - len(text) + len(quote.text) for at in (pointed.start, pointed.stop))
+            span = _whole_words(quote.text, max(start, 0), stop) if stop > 0 else None
+            found.append(span and Finding(quote, span, pointed.chance, pointed.yes))
+        return found
 
 
 def _whole_words(text: str, start: int, stop: int) -> Span:

@@ -41,10 +41,15 @@ def quotes_from(store: Reader, hits: Sequence[Hit]) -> list[Quote]:
     return quotes
 
 
+def grounds_of(made: Decision, hit: Hit) -> str | None:
+    """A short reply is given whole, since the reason for one option is often a fault of another."""
+    return hit.text if made.proposal and made.text not in hit.text and 30 < len(hit.text) <= 200 else made.reason
+
+
 def _ruled(hit: Hit, made: Decision) -> Quote:
     declined = made.text.removeprefix("Declined: ")
     parts = [f"Decided against this: {declined}" if declined != made.text else f"Decided: {made.text}"]
-    parts += [f"Reason: {made.reason}"] if made.reason else []
+    parts += [f"Reason: {reason}"] if (reason := grounds_of(made, hit)) else []
     parts += [f"Rejected: {'; '.join(made.rejected)}"] if made.rejected and declined == made.text else []
     text = " ".join(f"{part.rstrip('.')}." for part in parts)
     return Quote(hit, text, f"{made.matter or ''} {text}", made.matter or "", made)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from helm.frontman.answers import Answer, ruled, said
-from helm.frontman.currency import SURE
-from helm.frontman.grounding import Finding
+from helm.frontman.grounding import SURE, Finding
 from helm.memory.decisions.rulings import Decision, decisions_where
 from helm.memory.recall.hits import Hit
 from helm.memory.terms import stems_of
@@ -30,7 +29,7 @@ def whether(findings: Sequence[Finding], sir: str) -> Answer:
         own, key=lambda f: (bool(_statuses(f) & {"in_force"}), f.chance > 0.9, f.quote.hit.at), default=None
     ):
         statuses, hit, yes = _statuses(finding), finding.quote.hit, finding.yes >= 0.5
-        told = ruled(finding.quote.ruling, "") if finding.quote.ruling else said(hit, finding.quote.text, "")
+        told = ruled(finding.quote.ruling, hit, "") if finding.quote.ruling else said(hit, finding.quote.text, "")
         if yes and finding.outdated:
             return Answer(f"Not any longer{sir}. {told} That no longer stands.", "answer", (hit,), False)
         if yes and ("in_force" in statuses or (finding.yes >= PLAINLY and not finding.quote.ruling)):
@@ -64,7 +63,7 @@ def reopened(store: Reader, text: str, hits: Sequence[Hit], sir: str) -> Answer 
     if best is None or _bearing(best, floated) < max(2, len(floated) / 2):
         return None
     evidence = tuple(hit for hit in hits if hit.id == best.message)
-    return Answer(f"You have ruled on that{sir}. {ruled(best, '')}", "answer", evidence)
+    return Answer(f"You have ruled on that{sir}. {ruled(best, evidence[0], '')}", "answer", evidence)
 
 
 def _bearing(decision: Decision, floated: set[str]) -> int:

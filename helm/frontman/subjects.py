@@ -2,13 +2,16 @@
 
 import re
 
-from helm.frontman.quotes import Quote
+from helm.frontman.quotes import LEAD, Quote
 from helm.memory.entities.directory import Entity
 from helm.memory.entities.lexicon import is_ordinary
 from helm.memory.entities.names import names_in
 from helm.memory.entities.spotting import Named, entities_in
 from helm.memory.terms import folded, stem, stems_of
+from helm.memory.words import Words
 from helm.store.ledger import Reader
+
+TOPIC_LASTS = 8  # messages
 
 # Words of one set name things that are alike to a model, and never each other: a sister is not a brother.
 _RIVALS = [
@@ -35,7 +38,7 @@ class Subjects:
             for name in names_in(question)
             if name.plain and not any(span.start < name.span.stop and name.span.start < span.stop for span in known)
             if (stems := stems_of(folded(name.span.of(question))) - _RIVAL.keys())
-            if not all(map(is_ordinary, name.key.split()))
+            if not all(map(is_ordinary, name.key.split())) and name.span.of(question)[1:2].islower()
         ]
 
     def mentioned_in(self, quote: Quote) -> set[str]:
@@ -46,8 +49,7 @@ class Subjects:
         """The question and a preface to the quote, so that both call each subject the same. None if it is about another."""
         question, preface, mentioned = self.question, "", self.mentioned_in(quote)
         setting = f"{quote.hit.speaker or ''} {quote.setting}"
-        present = stems_of(folded(setting))
-        around = present.union(*(stems_of(folded(side.text)) for side in quote.hit.neighbours))
+        present, missing = stems_of(folded(setting)), list(self._strangers)
         for named in reversed(self.named):
             written = named.span.of(question)
             if (own := stems_of(folded(written))) <= present:
@@ -57,13 +59,35 @@ class Subjects:
                 question = question[: named.span.start] + alias + ("'s" if owns else "") + question[named.span.stop :]
             elif any(entity.id in mentioned for entity in named.candidates):  # by a pronoun
                 preface += f"About {written}: "
-            elif not own & around or self._has_look_alike(own, named, setting):
+            elif self._has_look_alike(own, named, setting):
                 return None
+            elif not written[:2].isupper():  # "PDFs" is a sort of thing, and no subject
+                missing.append(own)
+        for stems in (stems for stems in missing if not stems & present):
+            if not (
+                topic := next((text for text in self._talk_before(quote) if stems <= stems_of(folded(text))), None)
+            ):
+                return None
+            preface = preface if topic in preface else f"{preface}{topic} "
         rivals = {_RIVAL[root] for root in stems_of(question) & _RIVAL.keys()}
         theirs = {_RIVAL[root] for root in stems_of(f"{preface} {setting}") & _RIVAL.keys()}
-        if any(row == 0 or row in dict(theirs) for row, _ in rivals - theirs):
-            return None
-        return None if any(not stems <= around for stems in self._strangers) else (question, preface)
+        return None if any(row == 0 or row in dict(theirs) for row, _ in rivals - theirs) else (question, preface)
+
+    def excludes(self, quote: Quote) -> bool:
+        """Whether it is plainly about a look-alike."""
+        present = stems_of(folded(quote.setting))
+        written = ((named, stems_of(folded(named.span.of(self.question)))) for named in self.named)
+        return any(not own <= present and self._has_look_alike(own, named, quote.setting) for named, own in written)
+
+    def _talk_before(self, quote: Quote) -> list[str]:
+        """A transcript keeps to its subject for a while. In the chat each message may be about something else."""
+        hit, reach = quote.hit, TOPIC_LASTS
+        if hit.source.via == "chat":
+            reach = 0 if any(name.plain for name in names_in(quote.setting)) else 2
+        clause = """WHERE conversation = ?1 AND project IS ?2 AND seq < (SELECT seq FROM events WHERE id = ?3)
+                    AND type = 'message' ORDER BY seq DESC LIMIT ?4"""
+        earlier = self._store.events(Words, clause, hit.conversation, hit.project, hit.id, reach)
+        return [said.payload.text[:LEAD] for said in earlier if not (said.payload.route or said.payload.asks)]
 
     def _has_look_alike(self, own: set[str], named: Named, setting: str) -> bool:
         """Asked about Dana Whitlock, it names Dana Whitfield."""

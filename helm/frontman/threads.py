@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from helm.memory.entities.directory import Entity, kind_of, sex_of
@@ -23,6 +24,8 @@ _THING = re.compile(
 )
 _GOES_ON = re.compile(r"\W*(?:and|so|but|also|then|ok(?:ay)?)\b\W*", re.IGNORECASE)
 _INSTEAD = re.compile(r"\W*(?:and|(?:and )?(?:what|how) about) (.+?)\W*$", re.IGNORECASE)
+_NUMBER = re.compile(r"\b\d+\b")
+_TOGETHER = re.compile(r"\b(?:between|both|together|meet|met)\b", re.IGNORECASE)
 _NOT_OWNED = re.compile(r"\W*$| (?:to|a|the|about|that|on|at|for|in|by|with|from|back|yet)\b")
 
 
@@ -67,6 +70,15 @@ def readings_of(store: Reader, question: str, earlier: Sequence[Event[Message]],
     return [Reading(question)]
 
 
+def halves_of(store: Reader, question: str, project: str | None) -> list[str]:
+    """ "How old are Ana and Ben?" is two questions."""
+    spans = sorted({*_subjects_in(store, question, project), *(found.span() for found in _NUMBER.finditer(question))})
+    for one, other in pairwise(spans):
+        if question[one[1] : other[0]] == " and " and not _TOGETHER.search(question):
+            return [question[: one[1]] + question[other[1] :], question[: one[0]] + question[other[0] :]]
+    return []
+
+
 def opening_of(reply: str) -> str:
     """An answer leads with the words that answer, or else quotes them."""
     lead, _, quote = reply.partition("“")
@@ -98,16 +110,16 @@ def _meant(store: Reader, earlier: Sequence[Event[Message]], sex: Sex, project: 
 
 def _swapped(store: Reader, question: str, last: str, project: str | None) -> str | None:
     """ "And my brother?" asks the last question again, of someone else."""
-
-    def subjects(text: str) -> list[tuple[int, int]]:
-        return sorted({*(n.span for n in entities_in(store, text, project)), *(r.span for r in relations_in(text))})
-
     if not (instead := _INSTEAD.match(question)):
         return None
     other = re.sub(r"['’]s$", "", instead[1])
-    if (0, len(other)) not in subjects(other) or not (old := subjects(last)):
+    if (0, len(other)) not in _subjects_in(store, other, project) or not (old := _subjects_in(store, last, project)):
         return None
     return last[: old[0][0]] + other + last[old[0][1] :]
+
+
+def _subjects_in(store: Reader, text: str, project: str | None) -> list[tuple[int, int]]:
+    return sorted({*(n.span for n in entities_in(store, text, project)), *(r.span for r in relations_in(text))})
 
 
 def _chosen(store: Reader, words: str, question: str, project: str | None) -> str | None:

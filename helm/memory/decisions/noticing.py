@@ -61,7 +61,7 @@ class DecisionNoticer:
             earlier = self._before(message.conversation, message.seq)
             table = self._table(earlier[0]) if earlier and _proposes(earlier[0]) else None
             made = _answering(heard, earlier, table) if table else []
-            choosing = table and not table.errand and (table.options or table.suggestions)
+            choosing = table and not made and not table.errand and (table.options or table.suggestions)
             made += _stated(heard, DOUBTFUL if choosing else SURE if any(map(_proposes, earlier)) else UNPROMPTED, made)
             if not made:
                 return None
@@ -95,11 +95,11 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
     replies = [reply for reply in (first, *(following for _, following in brief)) if not is_question(reply.text)][:3]
     opening = [sentence for sentence in heard.sentences[:3] if not is_question(sentence.text)]
     picks = [(reply, choice, False) for reply in opening if (choice := pointed_at(reply.text, table))]
-    picks += [(reply, choice, False) for reply in replies if (choice := named_in(reply.text, table))]
+    picks += [(reply, choice, False) for reply in opening if (choice := named_in(reply.text, table))]
     picks += [
         (reply, choice, _refuses(reply))
         for reply in reversed(replies)
-        if (_answers(reply) or _NO.match(reply.text)) and (choice := agreed_to(reply.text, table))
+        if (_answers(reply) or _NO.match(reply.text)) and (choice := agreed_to(reply.text, table, _refuses(reply)))
         # A "no" that goes on to rule otherwise is recorded in its own words.
         if _answers(reply) or _ruling(reply) < DOUBTFUL
     ]

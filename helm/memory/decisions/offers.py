@@ -13,11 +13,13 @@ _ORDINAL, _NUMBER = "|".join(_ORDINALS), "|".join(_NUMBERS)
 _LABEL = re.compile(
     rf"""(?:^[ \t]*(?:\#+[ ])?|(?<=[.:;,?][ ])(?:or[ ])?)[*_]*(?:
         (?:option|approach|plan|alternative)[ ](?P<named>\d|[a-f]|{_NUMBER})\b[*_]*(?:[ ]?[:.,)—–-]|[ ]is\b)
-        | \(?(?P<bare>\d|[a-f])\)(?=[ *]) | (?P<listed>\d|(?-i:[A-F]))[.:](?=[ *]) | (?P<ordinal>{_ORDINAL})(?:ly)?[,:]
+        | \(?(?P<bare>\d|[a-f])\)(?=[ *]) | (?P<listed>\d|(?-i:[A-F]))[.:](?=[ *]) | (?P<ordinal>{_ORDINAL}|{_NUMBER})(?:ly)?[,:]
     )[*_]*[ \t]*""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_LISTING = re.compile(r"(?::|\bc(?:an|ould)) [^,:]{2,120}(?:, [^,:]{2,120}){1,4}, or \w")
+_LISTING = re.compile(
+    r"(?::|\b(?:c(?:an|ould)|consider|suggest|try|are|about)) [^,:]{2,120}(?:, [^,:]{2,120}){1,4}, or \w"
+)
 _BULLET = re.compile(r"^[-*•] +(.+)", re.MULTILINE)
 _POINTER = re.compile(
     rf"""\b(?:option|approach|plan|number|alternative)[ ]?(?P<named>\d|[a-f]|{_NUMBER})\b | \#(?P<hash>\d)\b
@@ -29,7 +31,8 @@ _POINTER = re.compile(
 )
 _OFFERING = re.compile(
     r"^\W*(?:(?:and|also|alternatively|or|so|if you (?:want|like)),? )?(?:(?:do you |would you )?(?:want|like) (?:me )?to"
-    r"|sh(?:all|ould) (?:i|we)|(?:i|we|you) c(?:an|ould)|i(?:['’]d| would)?(?: also)? (?:suggest|recommend|propose))(?: also)? ",
+    r"|sh(?:all|ould) (?:i|we)|(?:i|we|you) c(?:an|ould)|i(?:['’]d| would)?(?: also)? (?:suggest|recommend|propose|consider|try)"
+    r"|(?:how|what) about|either|(?:would you|do you) also (?:want|like) to)(?: also)? ",
     re.IGNORECASE,
 )
 _RECOMMENDS = re.compile(r"\brecommend|\bI['’]d (?:go|pick|lean|choose|suggest)|\bI (?:lean|suggest|prefer)", re.I)
@@ -40,9 +43,10 @@ _CARRY_OUT = re.compile(
 )
 _OPENING_YES = re.compile(r"^(?:(?:yes|yeah|yep|ok|okay|fine|right|sure|alright|hmm+)\b\W*)+", re.IGNORECASE)
 _SETTLED = re.compile(r"(.+?),? (?:then|it is)\W*", re.IGNORECASE)
-_NEGATIVE = re.compile(r"\b(?:no|not|never|drop|skip|without|dont)\b|n['’]t\b", re.IGNORECASE)
+_NEGATIVE = re.compile(r"\b(?:no|not|never|drop|skip|without|dont|too|(?:is|are|['’]s) out)\b|n['’]t\b", re.IGNORECASE)
 _FILLER = frozenset(
     {"go", "use", "let", "lets", "yes", "yeah", "ok", "okay", "one", "option", "no", "not", "fine", "pick"}
+    | {"going", "through", "stick", "take", "choose", "ll"}
 )
 LONGEST = 300  # characters kept of an option
 
@@ -111,11 +115,11 @@ def named_in(reply: str, table: Table) -> Choice | None:
     return None
 
 
-def agreed_to(reply: str, table: Table) -> Choice | None:
+def agreed_to(reply: str, table: Table, refuses: bool) -> Choice | None:
     """What a yes or a no with no label refers to. It is uncertain wherever more than one thing would fit."""
     if table.options:
         if (named := _named(reply, table.options)) is not None:
-            return _choice(table, [named])
+            return None if _NEGATIVE.search(re.split("[,;]", reply)[0]) and not refuses else _choice(table, [named])
         for advice in filter(_RECOMMENDS.search, table.closing):
             named = _named(advice, table.options)
             if choice := pointed_at(advice, table) or (None if named is None else _choice(table, [named])):
