@@ -21,7 +21,7 @@ from helm.store.ledger import Store
 from helm.wiring import open_store
 
 WEEKS = Path(__file__).with_suffix("")
-HELD_OUT = ("typist", "manager")  # never used to write a rule
+HELD_OUT = ("typist", "manager")  # their misses are never used to write a rule
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 

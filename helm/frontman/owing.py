@@ -17,8 +17,17 @@ from helm.store.ledger import Store, listed
 LONGEST = 550  # characters in a reply; a command has the rest
 WIDEST = 110  # characters in one item
 
-_YOURS = {"me": "you", "us": "you", "my": "your", "our": "your", "i": "you", "i'm": "you're", "mine": "yours"}
-_OWN_WORDS = re.compile(r"\b(?:[Ii]'m|[Ii]|[Mm]e|us|[Mm]y|[Oo]ur|mine)\b(?![-'’])")
+_YOURS = {
+    "me": "you",
+    "us": "you",
+    "my": "your",
+    "our": "your",
+    "i": "you",
+    "i'm": "you're",
+    "mine": "yours",
+    "the": "the",
+}
+_OWN_WORDS = re.compile(r"\b(?:[Ii]'m|[Ii]|[Mm]e|us|[Mm]y|[Oo]ur|mine|^The)\b(?![-'’])")
 _THEM = re.compile(
     r"\b(?:him|(?<=to )them|them(?= (?:the|an?|my|your)\b)|her(?=$| (?:the|an?|your|some|back|about|to|with|know|have|up)\b| [£$€\d])"
     r"|(?P<whose>his|her|their))\b"
@@ -84,24 +93,21 @@ def _due(promise: Promise, now: datetime) -> str:
 
 
 def _nothing(asked: Asked, sir: str) -> Answer:
-    who, by = _yours(asked.who or ""), " by then" * asked.dated
+    who, anything = _yours(asked.who or ""), f"anything {asked.limit}".rstrip()
     if len(asked.directions) > 1:
         open_ = f"open between you and {who}" if who else "open either way"
     elif Direction.OWES in asked.directions:
         open_ = f"that you still owe {who}".rstrip()
     else:
         open_ = f"that {who or 'anyone'} still owes you"
-    return Answer(f"I have no record of anything {open_}{by}{sir}.", "abstain")
+    return Answer(f"I have no record of {anything} {open_}{sir}.", "abstain")
 
 
 def _closed(store: Store, promise: Promise, asked: Asked, sir: str) -> Answer:
-    if promise.state is State.DONE:
-        verdict = f"Yes{sir}." if asked.whether else f"That is done{sir}."
-    else:
-        verdict = f"That was called off{sir}."
+    verdict = "That was called off" if promise.state is State.DROPPED else "Yes" if asked.whether else "That is done"
     report = promise.closed_by
     how = f"From {day(report.said_at)}: “{one_line(report.text, 300)}”" if report else "You marked it so yourself."
-    return _answer(store, f"{verdict} {how}", [promise])
+    return _answer(store, f"{verdict}{sir}. {how}", [promise])
 
 
 def _yours(text: str) -> str:

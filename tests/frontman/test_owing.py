@@ -66,6 +66,8 @@ def week(tmp_path_factory, embedder):
         ("what do i still need to get back to ppl on", MINE),
         ("Who is expecting something from me?", MINE),
         ("What am I waiting on from other people?", THEIRS),
+        ("What am I owed?", THEIRS),
+        ("What have I undertaken to do for others that remains undone?", MINE),
         ("who owes me stuff", THEIRS),
         ("Who do I need to chase?", THEIRS),
         ("What have people promised me that hasn't turned up?", THEIRS),

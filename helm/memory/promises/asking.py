@@ -20,7 +20,8 @@ from helm.store.ledger import Reader
 _ADVERBS = r"(?: (?:still|ever|actually|currently|already|really|even|just))*"
 _ON_ME = r"(?:waiting|counting|relying|depending|chasing|blocked)(?: \w+)?? (?:on |for )?(?:me|us)\b|\bfrom (?:me|us)\b"
 _MINE = re.compile(
-    rf"{_ON_ME}|\b(?:i|we)(?:'ve| have|'m| am)?{_ADVERBS} (?:owe|owing|promis|sa(?:y|id) (?:i|we)|t(?:ell|old)|agree|commit|offer"
+    rf"{_ON_ME}|\b(?:i|we)(?:'ve| have|'m| am)?{_ADVERBS} (?:owe\b|owing|indebted|undert|promis|sa(?:y|id) (?:i|we)|t(?:ell|old)"
+    r"|agree|commit|offer"
     r"|(?:supposed|meant|need|have|got|due) to (?!wait|chase|be (?:getting|receiving)(?!.* to )|receive|hear|get \w+ from)|on the hook"
     r"|sen[dt]|pa(?:y|id)|g[ai]ve|return|call|email|repl|finish|(?:get|got|gotten) (?:back|round|around) to)"
     r"|\bi have not\b|\bi haven't (?:done|sent|paid)|\b(?:promises|commitments) (?:have |did )?i\b"
@@ -29,7 +30,7 @@ _MINE = re.compile(
 _THEIRS = re.compile(
     r"\b(?:owes?|owed|owing|promis\w+|sen[dt]\w*|g[eo]t\w*|giv\w+|bring\w*|pa(?:y|id)\w*|due|back|deliver\w*)(?: to)? (?:me|us)\b"
     rf"|\b(?:i|we)(?:'m|'re| am| are)?{_ADVERBS} (?:owed|waiting|awaiting|expecting|chasing|(?:need|have) to chase|chase|receive|hear)"
-    r"|(?<!am i )(?<!are we )\bwaiting (?:on|for) (?!me\b|us\b)|\b(?:come|came) (?:in|through|back)\b|\barrived?\b"
+    r"|(?<!am i )(?<!are we )\bwaiting (?:on|for) (?!me\b|us\b)|\b(?:come|came) (?:in|through|back)\b|\barrived?\b|\bmade to (?:me|us)\b"
     r"|\b(?:sa(?:y|id)|promised?) (?:that )?(?:he|she|they)\b|\bt(?:ell|old) (?:me|us) (?:he|she|they)\b"
 )
 _BOTH = re.compile(
@@ -52,7 +53,7 @@ _ASKING = terms(
     undertaking hold drop forget forgot yet turn money world office"""
     + " ".join(("", *DEEDS.values()))
 )
-_PICKS_OUT = re.compile(r"\b(?:the|that|those|my|our|his|her|their|\w+'s) (?=(\w+))")
+_PICKS_OUT = re.compile(r"\b(?:the|that(?! \w+(?:s|ed|n)\b)|those|my|our|his|her|their|\w+'s) (?=(\w+))")
 _PARTY = re.compile(r"\b(?:owe|does|did|has|is|from|to|on|for|with|promised?|tell|told) (?=(\w+))")
 
 
@@ -60,7 +61,7 @@ class Asked(NamedTuple):
     promises: list[Promise]  # closed ones too
     directions: frozenset[Direction]
     who: str | None  # as the question has it
-    dated: bool
+    limit: str  # "overdue" or "due by then", if it asked only for such
     whether: bool  # it asks if something has been done
     particular: bool  # it names the thing
 
@@ -89,12 +90,13 @@ def asked_of(
     elif (whether and not people) or any(terms(word) & wanted for word in _PICKS_OUT.findall(rest)):
         return None
     # "What am I waiting on this week?" sets no deadline, and would hide all that has none.
-    dated = bool(times) and not whether and times[-1].end > now and bool(_DEADLINE.search(lower))
-    if dated:
+    limit = ""
+    if times and not whether and times[-1].end > now and _DEADLINE.search(lower):
+        limit = "due by then"
         found = [promise for promise in found if promise.due and promise.due <= times[-1].end]
     elif _LATE.search(lower) and not best:
-        found, dated = [promise for promise in found if promise.overdue], True
-    return Asked(found, directions, people[-1].of(question) if people else None, dated, whether, bool(best))
+        found, limit = [promise for promise in found if promise.overdue], "overdue"
+    return Asked(found, directions, people[-1].of(question) if people else None, limit, whether, bool(best))
 
 
 def _directions(lower: str) -> frozenset[Direction]:
@@ -138,7 +140,7 @@ def _with_whom(
 
 
 def _names_a_stranger(question: str, rest: str, unknown: frozenset[str]) -> bool:
-    names = [name.span.of(question) for name in names_in(question) if name.plain]
+    names = [name.span.of(question) for name in names_in(question) if name.plain and name.span.start]
     names += [relation.noun for relation in relations_in(rest) if relation.listed]
     names += [word for word in _PARTY.findall(rest) if not is_ordinary(word)]
     return any(terms(name) & unknown for name in names)

@@ -25,7 +25,9 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _DEADLINE = re.compile(r"\b(?:by|before|due|than)\b", re.IGNORECASE)
-_ABOUT = re.compile(r"\b(?:from|of|about|since|for|the) $", re.IGNORECASE)
+_ABOUT = re.compile(
+    r"\b(?:from|of|about|since|for|the) $|\b(?:lent|borrowed|gave|took|left)(?: \w+)? (?:at|on|in) $", re.IGNORECASE
+)
 _SPEAKS = re.compile(r"\b(?:i'd|i'll|he'd|she'd|they'd|he'll|she'll|would|will)\b", re.IGNORECASE)
 
 

@@ -78,8 +78,9 @@ def deed_of(verb: str) -> str:
 def plain_form(verb: str) -> str:
     """ "Getting" is "get", and "sharing" is "share"."""
     root = verb.lower().removesuffix("ing")
-    forms = (root + "e", root, root[:-1]) if re.search(r"(?<![aeiou])[aeiou][^aeiouwxy]$", root) else (root, root + "e")
-    forms = (root[:-1],) if re.search(r"([bdgmnprt])\1$", root) and root != "add" else forms
+    if re.search(r"([bdgmnprt])\1$", root) and root != "add":
+        return root[:-1]
+    forms = (root + "e", root) if re.search(r"(?<![aeiou])[aeiou][^aeiouwxy]$", root) else (root, root + "e")
     return next((form for form in forms if is_ordinary(form) and stem(form) == stem(verb.lower())), root)
 
 

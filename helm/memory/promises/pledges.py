@@ -14,6 +14,7 @@ _WOULD = r"(?:'d|'ll|d|ll| would| will| can| could|(?:'m|'s|'re| am| is| are| wa
 _IS = rf"(?: is|'s|s| are|'re| was| were)? {FILLER}"
 _HAS = rf"(?: has| have| had|'s)? {FILLER}"
 _TELL = r"(?:told|telling|promised|promising|assured|said to|swore to|agreed with|texted|emailed|messaged)"
+_WHERE = r"(?:(?:(?:on|at|in|over|during|after|by) (?:\w+ ){1,3}?)|earlier |again )?"
 _AGREED = r"(?:promised?|agreed|committed|offered|volunteered|undert(?:ook|aken)|signed up|took an action|swore)"
 _FOR_ME = r"(?=.*\b(?:me|us|my|our|back)\b)"
 _DO = r"(?P<do>\w.*)"
@@ -21,13 +22,14 @@ _THING = r"(?P<thing>.+)"
 
 # The wording itself says that there is a promise, whatever the classifier makes of it.
 _SWORN = [
-    (OWES, frame(rf"{_I}(?:ended up )?{_TELL} {_WHO} (?:to say )?(?:that )?(?:i|we){_WOULD} {_DO}")),
+    (OWES, frame(rf"{_I}(?:ended up )?{_TELL} {_WHO} {_WHERE}(?:to say )?(?:that )?(?:i|we){_WOULD} {_DO}")),
     (OWES, frame(rf"{_I}{_TELL} {_WHO} (?:that )?(?:he|she|they){_WOULD} (?:have|get) {_THING}")),
     (OWES, frame(rf"{_I}(?:gave|given) {_WHO} my word (?:that )?(?:i|we){_WOULD} {_DO}")),
     (
         OWES,
         frame(
-            rf"{_WHO}{_HAS}asked (?:me )?(?:(?:to|if i could|if i'd) {_DO}|for {_THING}),? and i (?:said|agreed)(?: yes| ok| sure| i would| i will|$)"
+            rf"{_WHO}{_HAS}asked (?:me )?(?:(?:to|if i could|if i'd) {_DO}|for {_THING}),?"
+            r" and i (?:said|agreed)(?: yes| ok| sure| i would| i will|$)"
         ),
     ),
     (OWES, frame(rf"{_I}(?:said|promised?|swore) (?:that )?(?:i|we){_WOULD} {_DO}")),
@@ -52,6 +54,7 @@ _SWORN = [
     (OWED, frame(rf"{_WHO}{_HAS}{_AGREED}(?: me| us)? to {_DO}")),
     (OWED, frame(rf"{_WHO}{_IS}(?:supposed|meant) to {_FOR_ME}{_DO}")),
     (OWED, frame(rf"{_WHO}{_HAS}(?:owes?|promised) (?:me|us) {_THING}")),
+    (OWED, frame(rf"{_WHO}{_HAS}promised (?P<thing>(?:an?|the|some) .+)")),
     (OWED, frame(rf"{_I}owed {_THING} (?:by|from) {_WHO}\b")),
 ]
 # As true of a build or a train as of a person.
@@ -77,7 +80,12 @@ _PLAIN = [
     (OWED, frame(rf"^{_WHO}(?:'ll| will| is to|{_IS}going to) {_FOR_ME}{_DO}")),
     (OWED, frame(rf"^(?P<who>{PERSON})(?: is|'s| are|'re) (?P<do>(?!going)\w+ing .+)")),
     (OWED, frame(rf"^{_WHO}(?: is|'s| are)? (?P<do>\w+ing (?:me|us) .+)")),
-    (OWES, frame(rf"^(?P<who>{NAME}|he|she|my \w+) (?:needs|wants|expects) {_THING}")),
+    (
+        OWES,
+        frame(
+            rf"^(?P<who>{NAME}|he|she|my \w+) (?:needs|wants|expects) (?P<thing>(?:the|an?|my|our|his|her|their|it|them|th[eo]se|that)\b.*)"
+        ),
+    ),
 ]
 _PENDING = frame(r"\b(?:no sign of|ha(?:ve|s)n't|not yet|yet to|waiting (?:on|for)|need to|must|chase|forgot)\b")
 _A_THING = r"\b(?P<thing>(?:the|that|those) (?:\w+ ){0,2}?\w+) (?:that |which )?"
@@ -102,11 +110,12 @@ _MOVES = [
     frame(rf"{_WHO} (?:now )?(?:said|says) (?P<thing>)(?:is (?:fine|ok|okay)|instead|now|it'll be)"),
 ]
 _UNSURE = re.compile(
-    r"^(?:if|unless|suppose|imagine|what if)\b|\b(?:maybe|might|perhaps|wish|joking|kidding)\b", re.IGNORECASE
+    r"^(?:if|unless|suppose|imagine|what if)\b|\b(?:maybe|might|perhaps|think i'll|wish|joking|kidding)\b",
+    re.IGNORECASE,
 )
 _NO_DEED = frame(
     r"(?:not|never|be(?! \w+ing\b)|probably|think|see|need|want|love|like|rather|nothing|no|disagree"
-    r"|it(?: all)? to|a (?:lot|great deal)|so much|everything|my (?:life|success|career))\b"
+    r"|it all|it to|a (?:lot|great deal)|so much|everything|my (?:life|success|career))\b"
 )
 # Where a clause may begin inside another. Not after "thinks" or "says": those are someone else's words.
 _START = frame(

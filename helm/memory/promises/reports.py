@@ -69,11 +69,12 @@ _ARRIVED = frame(
     r"|arrived|landed|turned up|showed up|(?:is|are) (?:in|here)(?=$| from | now)|(?:has |have )?(?:now )?been received)(?P<from> from .+)?"
 )
 _PASSIVE = frame(
-    rf"{_THING}(?: is| are| was| were|'s| has| have)? {FILLER}(?:been )?(?:all )?(?P<verb>posted|emailed|ordered|transferred|sent|paid|done|finished|submitted"
+    rf"{_THING}(?: is| are| was| were|'s| has| have)? {FILLER}(?:been )?(?:all )?"
+    r"(?P<verb>posted|emailed|ordered|transferred|sent|paid|done|finished|submitted"
     r"|booked|delivered|returned|signed|filed|fixed|renewed|sorted|(?:went|gone) (?:out|off))(?P<to> (?:to|for) .+)?(?: now)?$"
 )
 _HOLDS = frame(
-    rf"{_WHO}(?:'s got| has got| has| have| got| now has) (?P<thing>(?:his|her|their|the) .+?) (?:back|now)$"
+    rf"{_WHO}(?:'s got| has got| has| have| got| now has) (?P<thing>(?:his|her|their|the) .+?)(?: back| now)?$"
 )
 _CAME_THROUGH = frame(rf"{_WHO}(?: has|'s)? {FILLER}(?:came|come) (?:through|good|round|over|by) with (?P<thing>.+)")
 _MINE = frame(rf"{_I}(?P<do>{_DID}.*)")
@@ -84,9 +85,11 @@ _ELSEWHERE = frame(
 
 # For a sentence that fits no frame, and so must name what it closes.
 _CALLED_OFF = frame(
-    r"\b(?:no need|no longer|(?:\w+n't|not) (?:need|want|requir|bother|worry|happening|going ahead|doing)\w*|cancell?ed|called off|(?:is|'s|are) off$"
+    r"\b(?:no need|no longer|(?:\w+n't|not) (?:need|want|requir|bother|worry|happening|going ahead|doing)\w*"
+    r"|cancell?ed|called off|(?:is|'s|are) off$"
     r"|off (?:my plate|the hook|the table)|scrapped|shelved|fell through|never ?mind|forget (?:it|about)|let (?:me|him|her|them) off"
-    r"|decided (?:against|not to)|changed (?:his|her|their) mind|pulled out|not needed|wr[io]t\w+ (?:it |that )?off|waived|(?:him|her|my|them)sel(?:f|ves)|someone else|elsewhere)\b"
+    r"|decided (?:against|not to)|changed (?:his|her|their) mind|pulled out|not needed|wr[io]t\w+ (?:it |that )?off|waived"
+    r"|(?:him|her|them)sel(?:f|ves)|someone else|(?:went|gone|going) elsewhere)\b"
 )
 _KEPT = frame(
     r"\b(?:sent|posted|emailed|paid|delivered|received|returned|arrived|landed|handed|dropped (?:\w+ ){0,3}(?:off|round|in|at)"
@@ -95,6 +98,7 @@ _KEPT = frame(
     r"|(?:is|are|'s) (?:now )?(?:with|back|in my)|sorted|settled|thanked me for|(?:loved|liked|(?:happy|pleased|delighted) with))\b"
 )
 _PUT_OFF = frame(r"\b(?:until|till|yet|before|by|right now|still|if|unless|might|maybe)\b")
+_A_PART = frame(r"\b(?:in|of|on) (?:the|my|his|her|their) [^,]*")  # "the charts in the deck" are not the deck
 _BESIDE_THE_POINT = frame(r"\b(?:about|re|regarding|(?<!me )(?<!need )for|remind\w*|chas\w+|ask\w*|idea)\b[^,]*")
 
 
@@ -109,7 +113,8 @@ def report_in(clause: str) -> Report | None:
             who, do, thing = (found.groupdict().get(name) for name in ("who", "do", "thing"))
             if re.search(r"\b(?:until|till|yet|before|by|right now)\b", clause):  # put off, not called off
                 return None
-            return Report(action(direction, do, who) if do else thing_owed(direction, thing or "", who), State.DROPPED)
+            thing = _A_PART.sub("", thing or "")
+            return Report(action(direction, do, who) if do else thing_owed(direction, thing, who), State.DROPPED)
     matter = None if _NOT_YET.search(clause) else _done(clause.partition(", ")[0]) or _done(clause)
     return Report(matter, State.DONE) if matter else None
 
@@ -118,13 +123,13 @@ def gist_of(sentence: str, direction: Direction | None) -> Report | None:
     """`direction` is what the grammar made of a handing over in it, if anything."""
     if _PUT_OFF.search(sentence):
         return None
-    people = people_in(sentence)
+    people, whole = people_in(sentence), _A_PART.sub("", sentence)
     who = people[0] if len(people) == 1 and not people[0].lower().startswith("my ") else None
     if _CALLED_OFF.search(sentence) and not re.search(r"(?:not|n't|never) (?:been )?(?:cancel|called|scrap)", sentence):
-        return Report(Matter(who=who, thing=sentence, gist=True), State.DROPPED)
+        return Report(Matter(who=who, thing=whole, gist=True), State.DROPPED)
     if _KEPT.search(sentence) and not _NOT_YET.search(sentence):
         return Report(
-            Matter(direction, who, deed="send", thing=_BESIDE_THE_POINT.sub("", sentence), gist=True), State.DONE
+            Matter(direction, who, deed="send", thing=_BESIDE_THE_POINT.sub("", whole), gist=True), State.DONE
         )
     return None
 
@@ -137,6 +142,7 @@ def _done(clause: str) -> Matter | None:
         if (
             given.who
             and not found["heard"]
+            and given.thing != "back"
             and not re.search(r"\bfrom |'s |^(?:his|her|their|your) (?!the\b)", found["thing"])
         ):
             return given  # "got Marta the deck"

@@ -23,7 +23,10 @@ NAME = rf"(?:(?:dr|mr|mrs|ms|prof)\.? )?(?-i:(?=[A-ZÀ-ÞĀ-Ž])){_WORD}(?: (?-i
 ROLE = rf"(?:my|our|the) {_WORD}(?: {NAME})?"
 PERSON = rf"(?:(?:he|she|they|him|her|them|you)\b|{ROLE}|{NAME})"
 # Where only a person can stand, a name needs no capital and a role may be two words.
-ANYONE = rf"(?:{NAME}'s {_WORD}(?= (?:i|we|said|says|owes|promised|is|will)\b)|{PERSON}(?: (?:from|at) (?:the )?{_WORD})??|(?:my|our|the) {_WORD} {_WORD}|{_WORD})"
+ANYONE = (
+    rf"(?:{NAME}'s {_WORD}(?= (?:i|we|said|says|owes|promised|is|will)\b)|{PERSON}(?: (?:from|at) (?:the )?{_WORD})??"
+    rf"|(?:my|our|the) {_WORD} {_WORD}|{_WORD}|{_WORD} {_WORD}(?= (?:said|says|owes?|promised)\b)(?<!ed)(?<!ly)(?<!once)(?<!always))"
+)
 FILLER = r"(?:(?:just|also|still|finally|already|really|definitely|now|actually|then|apparently|kindly|duly|at last|faithfully|stupidly|even) )*"
 
 _DETERMINER = r"(?:the|a|an|my|our|his|her|their|your|some|that|those|this|back|about|know|it)\b|[$£€\d]"
@@ -33,15 +36,17 @@ _AFTER = re.compile(rf" (?P<way>to|with|for|from) (?P<who>{PERSON}|{_WORD})(?![\
 _OWNER = re.compile(rf"(?:the )?(?P<who>his|her|their|your|(?:{ROLE}|{NAME}|{_WORD})(?='s ))(?:'s)? ", re.IGNORECASE)
 _NAMED = re.compile(rf"(?<![\w'])(?:{NAME}|my {_WORD})", re.IGNORECASE)
 _CLAUSE = re.compile(
-    r"[;:] | [-–—] |,? but |,? (?:and|so) (?!i (?:said|agreed)(?: yes| ok| sure| i would| i will)?(?:[.,!]|$))(?=(?:then )?(?:i|we|he|she|they|also|never mind|still"
-    rf"|need|will|paid|sent|got|told|\w+ed|{NAME} (?:said|owes|will|sent|paid))\b)"
+    r"[;:] | [-–—] |,? but |,? (?:and|so) (?!i (?:said|agreed)(?: yes| ok| sure| i would| i will)?(?:[.,!]|$))"
+    r"(?=(?:then )?(?:i|we|he|she|they|also|never mind|still"
+    rf"|need|will|paid|sent|got|told|\w+ed|{NAME} (?:said|owes|will|sent|paid|doesn't))\b)"
     r"|, (?=(?:i|we|he|she|they|still|need|will|haven't|not|thanks|so)\b)",
     re.IGNORECASE,
 )
 _OPENING = re.compile(
     r"(?:(?:ok|okay|oh|so|and|also|well|yes|yeah|yep|sure|right|btw|fyi|actually"
     r"|anyway|then|incidentally|by the way|plus|ugh|lol|hey|ps|nb|reminder|apparently|i nearly forgot|before i forget"
-    r"|(?:don't|do not) (?:let me )?forget(?: that|(?= i ))|good news|great|sorry|thanks|remember(?: that)?|note that|remind me that|no need(?=,))\b[,!.]? |[-*•] )+",
+    r"|(?:don't|do not) (?:let me )?forget(?: that|(?= i ))|good news"
+    r"|great|sorry|thanks|remember(?: that)?|note that|remind me that|no need(?=,))\b[,!.]? |[-*•] )+",
     re.IGNORECASE,
 )
 # As typed on a phone. "Id" and "ill" are words too, so they need a subject's place.
@@ -131,6 +136,8 @@ def action(direction: Direction | None, words: str, who: str | None = None) -> M
         re.IGNORECASE,
     ):
         deed = "contact"
+    if verb.lower() == "get" and re.match(r"[a-z]{2,}ed\b", rest):  # "get married" hands nothing over
+        return Matter(direction, None, words, deed_of(rest.split()[0]))
     if verb.lower() == "have":  # "I'll have it with you by Friday"
         deed = "send" if re.search(r"\b(?:to|with|for) ", rest) else "finish"
     if who is None:
