@@ -1,38 +1,45 @@
-"""The Frontman's seat. Turns take the local model in order, and between them it reads ahead."""
+"""The Frontman's seat. Turns share the local model in order, and between them it reads ahead."""
 
 import logging
-import re
 import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from typing import Literal, NamedTuple
 
 from helm.errors import BadInput, HelmError
+from helm.frontman.canary import Canary, Reading
+from helm.frontman.claims import beyond_chat
 from helm.frontman.conversations import Conversations
+from helm.frontman.floor import Floor
 from helm.frontman.replies import Request
-from helm.frontman.window import Windows, read_seed, turn_of
+from helm.frontman.seated import speak_seated
+from helm.frontman.seed import read_seed
+from helm.frontman.utterance import Utterance, declining, wants_length
+from helm.frontman.window import LONGEST_MESSAGE, View, Windows, turn_of, view_of
 from helm.home.settings import Settings
 from helm.memory.beliefs.acting import told
-from helm.memory.sentences import sentences
 from helm.memory.words import Message
+from helm.seats.auditions import register_prompts
 from helm.seats.catalogue import chat_model_path
 from helm.seats.consulting import Seat
-from helm.seats.engines.choices import LOCAL
-from helm.seats.engines.protocol import Ask, Line, Listener
-from helm.seats.local import LocalModel, Turn
+from helm.seats.engines.choices import LOCAL, choice_for, engine_name
+from helm.seats.engines.protocol import Listener
+from helm.seats.local import LocalModel, Snapshot, Turn
 from helm.seats.spending import CallEnded, record_free_call
 from helm.store.events import Event
 from helm.store.ledger import Store
+from helm.store.masking import mask
 
-SHORT_TURN = 60  # characters, after which a short turn ends with its sentence
-SHORT_TOKENS, LONG_TOKENS = 96, 700
+SHORT_TOKENS, LONG_TOKENS = 48, 700
+GRACE = 48  # tokens past the limit in which to finish the sentence, and as many again to finish the word
+RESERVED = 4  # tokens that the model cannot decline to give, after an empty turn
+SLICE = 24  # tokens of a reply, after which anyone waiting gets a turn
+MOST_PARKED = 3  # conversations whose cache is kept while another has the model
+QUIET = 5  # seconds without a turn, before the model auditions
+AT_LENGTH = "\n\n(Answer in full, at length.)"  # or the seed's short examples win
 END_OF_LEDGER = 1 << 62
-
-_WANTS_LENGTH = re.compile(
-    r"\b(?:write|draft|compose|list|explain|describe|summari[sz]e|steps?|story|poem|recipe|in detail|go on|more)\b",
-    re.I,
-)
 
 log = logging.getLogger(__name__)
 
@@ -49,34 +56,77 @@ class Voice:
         self.empty_turns = 0
         self._store = store
         self._settings = settings
+        self._address = settings.operator.addressed_as
         self._conversations = conversations
-        self._queue = ThreadPoolExecutor(1, "voice")
-        self._waiting: set[int] = set()
+        self._floor = Floor()  # guards the model, the view that its cache holds, and those that are parked
+        self._view: View | None = None
+        self._parked: dict[View, Snapshot] = {}
+        self._background = ThreadPoolExecutor(1, "voice")
+        self._stale = threading.Event()  # set when the latest work in the background is no longer wanted
         self._closing = threading.Event()
-        self._queue.submit(self._load, settings)
+        self._trial: list[str] = []  # the local model's replies so far, in its audition
+        self._loaded = self._background.submit(self._load)
 
     def speak(self, request: Request, message: Event[Message], listener: Listener) -> Spoken:
         """The model's reply to a message. It is empty if the model is unavailable or had nothing to say."""
-        self._waiting.add(message.seq)
-        return self._queue.submit(self._speak, request, message, listener).result()
+        self.give_way()
+        self._loaded.result()
+        if self.state != "ready":
+            return Spoken("", [])
+        turns, parents = self._windows.prompt(request, message.seq)
+        asked, sent, long = turn_of(message), [*parents, message.id], wants_length(message.payload.text)
+        heard = " ".join(turn.content for turn in [*turns, asked])
+        said = Utterance(asked.content, heard, self._address, lambda p: listener(p) and not self._closing.is_set())
+        seat = Seat(self._store, self._settings, "frontman", request.project, attempts=1)
+        if not request.off_record and seat.engine_for(sent) != LOCAL:
+            self.empty_turns += speak_seated(seat, [*turns, asked], sent, said)
+        canary = self._seated_canary if said.own else self._local_canary
+        if not said.own and (kind := beyond_chat(asked.content)):
+            listener(text := declining(kind, self._address))
+            return Spoken(text, [])
+        if not said.own:
+            self._speak_locally(request, turns, asked, long, sent, said)
+        said.end()
+        if said.own and not long and canary.slips(view_of(request), said.own):
+            self._windows.start_afresh(request, message.seq)
+        return Spoken(said.text, parents)
 
     def read_ahead(self, request: Request) -> None:
-        self._queue.submit(self._read_ahead, request)
+        self._later(partial(self._read_ahead, request, None))
+
+    def read_draft(self, request: Request) -> None:
+        """Read ahead as far as the words that are still being typed."""
+        self._later(partial(self._read_ahead, request, mask(request.text[:LONGEST_MESSAGE])[0]))
+
+    def give_way(self) -> None:
+        """A turn has arrived, and wants the processors whichever route it takes."""
+        self._stale.set()
+
+    def canary(self) -> Reading:
+        if self.state == "ready":
+            return self._seated_canary.reading()
+        return Reading("pending" if self.state == "loading" else "unavailable", "no model is loaded")
 
     def drop_cache(self) -> None:
         """Leave nothing in the prompt cache but the seed."""
-        if self.state == "ready":
-            self._queue.submit(self.model.prefill, [self._windows.seed], self._closing.is_set)
+        self.give_way()
+        self._background.submit(self._drop_cache)
 
     def close(self) -> None:
         self._closing.set()
-        self._queue.shutdown(cancel_futures=True)
+        self.give_way()
+        self._background.shutdown(cancel_futures=True)
 
-    def _load(self, settings: Settings) -> None:
+    def _load(self) -> None:
+        home, settings = self._store.home, self._settings
         try:
             self.model = LocalModel(chat_model_path(settings.models.chat))
-            seed = read_seed(self._store.home, settings.operator.addressed_as)
+            seed = read_seed(home, self._address)
             self._windows = Windows(self._conversations, seed, self.model.count_tokens, partial(told, self._store))
+            choice = choice_for(settings, "frontman")
+            canaries = {c: Canary(home, engine_name(settings, c), seed, self._address) for c in (LOCAL, choice)}
+            self._local_canary, self._seated_canary = canaries[LOCAL], canaries[choice]
+            self.model.prefill_kept(self._windows.seed, home.root / "seed.cache", self._closing.is_set)
             self.model.prefill(self._windows.opening(None).turns, self._closing.is_set)
             self.state, self.detail = "ready", self.model.name
         except Exception as error:  # the edge of this thread: whatever the cause, the rest of Helm carries on
@@ -84,65 +134,112 @@ class Voice:
             reason = str(error) if isinstance(error, HelmError) else f"It failed with {type(error).__name__}."
             self.state, self.detail = "unavailable", reason
 
-    def _speak(self, request: Request, message: Event[Message], listener: Listener) -> Spoken:
-        self._waiting.discard(message.seq)
-        if self.state != "ready":
-            return Spoken("", [])
-        turns, parents = self._windows.prompt(request, message.seq)
-        asked, long = turn_of(message), bool(_WANTS_LENGTH.search(message.payload.text[:300]))
-        sent = [*parents, message.id]
-        if not request.off_record and (text := self._seated(request, [*turns, asked], sent, listener)):
-            return Spoken(text, parents)
-        for prompt in ([*turns, asked], [self._windows.seed, asked]):  # a muddled window is the usual cause of silence
-            size = self.model.count_tokens(prompt)
-            text, count = self._generate(prompt, long, listener) if size < self.model.context else ("", 0)
-            if not request.off_record:
-                with self._store.write() as tx:
-                    record_free_call(
-                        tx, "frontman", request.project, sent, CallEnded(size, count, failure=None if text else "empty")
-                    )
-            if text:
-                return Spoken(text, parents)
-            self.empty_turns += 1
-        return Spoken("", [])
+    def _speak_locally(
+        self, request: Request, turns: list[Turn], asked: Turn, long: bool, sent: list[str], said: Utterance
+    ) -> None:
+        asked = Turn("user", asked.content + AT_LENGTH) if long else asked
+        with self._floor.held():
+            with suppress(BadInput):  # too long to hold, so the second attempt will serve
+                self._attend(view_of(request), turns)
+            for before, reserved in ((turns, 0), (self._windows.seed, RESERVED)):  # silence comes of a muddled window
+                size = self.model.count_tokens(prompt := [*before, asked])
+                count = self._generate(prompt, long, reserved, said) if size < self.model.context else 0
+                if not request.off_record:
+                    ended = CallEnded(size, count, failure=None if said.own else "empty")
+                    with self._store.write() as tx:
+                        record_free_call(tx, "frontman", request.project, sent, ended)
+                if said.own:
+                    return
+                self.empty_turns += 1
 
-    def _seated(self, request: Request, turns: list[Turn], sent: list[str], listener: Listener) -> str:
-        """The reply of another engine, if the operator has set one. If it says nothing, the local model stands in."""
-        seat, pieces = Seat(self._store, self._settings, "frontman", request.project, attempts=1), list[str]()
-
-        def listen(piece: str) -> bool:
-            pieces.append(piece)
-            return listener(piece) and not self._closing.is_set()
-
-        if seat.engine_for(sent) != LOCAL:
-            try:
-                seat.consult(Ask(tuple(Line(turn.role, turn.content) for turn in turns), max_tokens=2048), sent, listen)
-            except HelmError:
-                log.exception("the frontman's engine failed")
-        return "".join(pieces)
-
-    def _generate(self, turns: list[Turn], long: bool, listener: Listener) -> tuple[str, int]:
-        text, count = "", 0
-        with closing(self.model.stream(turns, LONG_TOKENS if long else SHORT_TOKENS)) as pieces:
-            for piece in pieces:
-                count += 1
-                if not long and len(text) >= SHORT_TURN and _ends_before(text, piece):
+    def _generate(self, turns: list[Turn], long: bool, reserved: int, said: Utterance) -> int:
+        limit, count, resumed = LONG_TOKENS if long else SHORT_TOKENS, 0, 0
+        with closing(self.model.stream(turns, limit + 2 * GRACE, brief=not long, at_least=reserved)) as pieces:
+            for count, piece in enumerate(pieces, 1):
+                if (not long or count > limit) and said.ends_before(piece):
                     break
-                if piece := piece if text else piece.lstrip():
-                    text += piece
-                    if not listener(piece) or self._closing.is_set():
-                        break
-        return text, count
+                if count > limit + GRACE and piece[:1].isspace():
+                    said.add("…")
+                    break
+                if not said.add(piece) or self._closing.is_set():
+                    break
+                if count - resumed >= SLICE and self._floor.wanted:
+                    resumed = count
+                    self._step_aside()
+        return count
 
-    def _read_ahead(self, request: Request) -> None:
-        if self.state == "ready" and not self._waiting:
-            turns, _ = self._windows.prompt(request, END_OF_LEDGER)
-            with suppress(BadInput):  # too long to hold, which the next turn will deal with
-                self.model.prefill(turns, lambda: bool(self._waiting) or self._closing.is_set())
+    def _step_aside(self) -> None:
+        view, snapshot = self._view, self.model.snapshot()
+        self._floor.pass_round()
+        self._park(view)
+        self.model.restore(snapshot)
 
+    def _attend(self, view: View | None, turns: Sequence[Turn]) -> None:
+        """Bring the cache as near to these turns as it can come without reading."""
+        known = view == self._view or view in self._parked
+        if parked := self._park(view):
+            self.model.restore(parked)
+        if known and view:
+            self.model.slide(turns)
+        elif not known:
+            self.model.prefill(turns, lambda: True)  # cuts the other conversation out, so that it cannot be slid to
 
-def _ends_before(text: str, piece: str) -> bool:
-    """Only the next piece shows whether a full stop ended the sentence or stood in "3.5" or "Dr."."""
-    if not piece[:1].isspace() or not text.endswith((".", "!", "?", '."', '!"', '?"')) or text.count("```") % 2:
-        return False
-    return sentences(f"{text} Next")[-1].start > len(text)
+    def _park(self, view: View | None) -> Snapshot | None:
+        """Put by the cache of the view that is leaving, and give that of the one arriving."""
+        parked = self._parked.pop(view, None) if view else None
+        if self._view and view != self._view:
+            self._parked[self._view] = self.model.snapshot()
+        for oldest in list(self._parked)[:-MOST_PARKED]:
+            del self._parked[oldest]
+        self._view = view
+        return parked
+
+    def _later(self, work: Callable[[threading.Event], None]) -> None:
+        """Work for when no turn wants the model. It replaces any that came before."""
+
+        def run() -> None:
+            try:
+                if self.state == "ready" and not stale.is_set():
+                    work(stale)
+            except Exception:  # the edge of this thread: the next turn does without
+                log.exception("reading ahead failed")
+
+        earlier, self._stale = self._stale, (stale := threading.Event())
+        earlier.set()
+        with suppress(RuntimeError):  # closed
+            self._background.submit(run)
+
+    def _read_ahead(self, request: Request, draft: str | None, stale: threading.Event) -> None:
+        def interrupted() -> bool:
+            return stale.is_set() or self._floor.wanted or self._closing.is_set()
+
+        turns, _ = self._windows.prompt(request, END_OF_LEDGER)
+        with self._floor.held(), suppress(BadInput):  # too long to hold, which the next turn will deal with
+            if not interrupted():
+                self._attend(view_of(request), turns)
+                self.model.prefill(turns, interrupted, draft or "")
+        if draft is None and self._local_canary.wants_audition and not interrupted() and not stale.wait(QUIET):
+            with self._floor.held():
+                self._audition(interrupted)
+
+    def _audition(self, interrupted: Callable[[], bool]) -> None:
+        """It carries on where it was interrupted, and leaves the cache as it found it."""
+        snapshot = self.model.snapshot()
+        try:
+            for text in register_prompts()[len(self._trial) :]:
+                said = Utterance(text, "", self._address, lambda piece: not interrupted())
+                self.model.prefill(self._windows.seed, interrupted, text)
+                if not interrupted():
+                    self._generate([*self._windows.seed, Turn("user", text)], False, 0, said)
+                if interrupted():
+                    return
+                self._trial.append(said.own)
+            self._local_canary.auditioned(self._trial)
+        finally:
+            self.model.restore(snapshot)
+
+    def _drop_cache(self) -> None:
+        if self.state == "ready":
+            with self._floor.held():
+                self._view, self._parked = None, {}
+                self.model.prefill(self._windows.seed, self._closing.is_set)

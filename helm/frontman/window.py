@@ -4,37 +4,38 @@ Nothing that varies, such as the clock or a recall, goes before the end. So each
 model reads only the new words.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from helm.errors import HelmError
 from helm.frontman.conversations import Conversations
 from helm.frontman.replies import Request
-from helm.home.paths import Home
+from helm.frontman.seed import seed_turns
 from helm.memory.words import Message
 from helm.seats.local import Turn
 from helm.store.events import Event
 
-WIDEST = 400  # tokens beyond the seed; each one slows every word of the reply
+WIDEST = 320  # tokens beyond the seed; each one slows every word of the reply
 CUT_TO = 150
 LONGEST_MESSAGE = 1200  # characters of one message that the model sees
-LONGEST_SEED = 6000
 MOST_REMEMBERED = 256  # conversations
+
+
+class View(NamedTuple):
+    """Requests with the same view may see the same words."""
+
+    conversation: str
+    project: str | None
+    aside: str | None  # off the record, each authority has its own
+
+
+def view_of(request: Request) -> View:
+    return View(request.conversation, request.project, request.authority if request.off_record else None)
 
 
 class Prompt(NamedTuple):
     turns: list[Turn]
     events: list[str]  # what a reply to it derives from
-
-
-def read_seed(home: Home, address: str) -> str:
-    try:
-        seed = home.seed.read_text(encoding="utf-8-sig").strip()
-    except UnicodeDecodeError as error:
-        raise HelmError(f"{home.seed} is not UTF-8; save it as UTF-8.") from error
-    if len(seed) > LONGEST_SEED:
-        raise HelmError(f"{home.seed} is longer than {LONGEST_SEED:,} characters; shorten it.")
-    return seed.replace("{address}", address or '"you"')
 
 
 class Windows:
@@ -46,31 +47,41 @@ class Windows:
         beliefs: Callable[[str | None], tuple[str, list[str]]] = lambda project: ("", []),
     ) -> None:
         self._beliefs = beliefs
-        self.seed = Turn("system", seed)
+        self.seed = seed_turns(seed)
         self._conversations = conversations
         self._count = count_tokens
-        self._starts: dict[tuple[str, str | None], int] = {}
+        self._starts: dict[View, int] = {}
+        self._lock = threading.Lock()
 
     def opening(self, project: str | None) -> Prompt:
         text, events = self._beliefs(project)
-        return Prompt([Turn("system", self.seed.content + text)], events)
+        return Prompt([Turn("system", self.seed[0].content + text), *self.seed[1:]], events)
 
     def prompt(self, request: Request, before: int) -> Prompt:
         """The request's conversation, up to an event."""
-        start = self._starts.pop(view := (request.conversation, request.project), None)
-        messages = self._conversations.recent(request, start or 0, before)
-        if start is None or self._size(messages) > WIDEST:
-            while len(messages) > 2 and (self._size(messages) > CUT_TO or messages[0].payload.route):
+        with self._lock:
+            start = self._starts.pop(view := view_of(request), None)
+            messages = self._conversations.recent(request, start or 0, before)
+            while messages and messages[0].payload.route:  # some templates refuse a reply to nothing
                 messages = messages[1:]
-        self._starts[view] = messages[0].seq if messages else 0
-        if len(self._starts) > MOST_REMEMBERED:
-            del self._starts[next(iter(self._starts))]
+            if start is None or self._size(messages) > WIDEST:
+                while len(messages) > 2 and (messages[0].payload.route or self._size(messages) > CUT_TO):
+                    messages = messages[1:]
+            self._starts[view] = messages[0].seq if messages else start or 0
+            if len(self._starts) > MOST_REMEMBERED:
+                del self._starts[next(iter(self._starts))]
         turns, events = self.opening(request.project)
         return Prompt([*turns, *map(turn_of, messages)], [*events, *(message.id for message in messages)])
 
+    def start_afresh(self, request: Request, after: int) -> None:
+        with self._lock:
+            self._starts[view_of(request)] = after + 1
+
     def _size(self, messages: Sequence[Event[Message]]) -> int:
+        if not messages:
+            return 0
         ask = Turn("user", "")
-        return self._count([self.seed, *map(turn_of, messages), ask]) - self._count([self.seed, ask])
+        return self._count([*self.seed, *map(turn_of, messages), ask]) - self._count([*self.seed, ask])
 
 
 def turn_of(message: Event[Message]) -> Turn:

@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from helm.dream.records import PhaseFailure, last_dream, standing_failures
+from helm.frontman.canary import Reading
 from helm.home.address import published
 from helm.home.locks import dream_lock, is_locked
 from helm.home.supervisor import Process, processes
@@ -18,6 +19,7 @@ class ModelState(Struct, frozen=True):
     state: str = "stopped"  # or loading, ready, unavailable
     detail: str = ""  # its name, or why there is none
     empty_turns: int = 0
+    canary: Reading = Reading()
 
 
 class DreamState(Struct, frozen=True):

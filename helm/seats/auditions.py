@@ -1,6 +1,7 @@
 """What auditions found. An engine is trusted with what it was measured to do, whatever its name."""
 
 import hashlib
+import tomllib
 from datetime import datetime
 
 from msgspec import Struct
@@ -47,6 +48,10 @@ class Audition(Struct, frozen=True):
 
 def script_digest() -> str:
     return hashlib.sha256(SCRIPT.read_bytes()).hexdigest()[:12]
+
+
+def register_prompts() -> list[str]:
+    return list(tomllib.loads(SCRIPT.read_text(encoding="utf-8"))["register"])
 
 
 def latest_audition(store: Reader, engine: str) -> Auditioned | None:

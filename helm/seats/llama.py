@@ -8,16 +8,18 @@ import ctypes
 import os
 import weakref
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import llama_cpp.llama_cpp as native
 
 from helm.errors import HelmError
 
 _BATCH = 512
+_WORTH_MOVING = 24  # tokens; fewer are as quickly read again
 _LOG_ERROR = 4  # GGML_LOG_LEVEL_ERROR
 _SPECIAL = native.LLAMA_TOKEN_ATTR_CONTROL | native.LLAMA_TOKEN_ATTR_USER_DEFINED | native.LLAMA_TOKEN_ATTR_UNKNOWN
 
@@ -50,6 +52,13 @@ def supports_gpu() -> bool:
     return bool(native.llama_supports_gpu_offload())
 
 
+class Snapshot(NamedTuple):
+    """A copy of the cache."""
+
+    tokens: tuple[int, ...]
+    state: bytes
+
+
 class Llama:
     def __init__(self, path: Path, context: int, threads: int) -> None:
         _start()
@@ -75,6 +84,7 @@ class Llama:
         self.template = (native.llama_model_chat_template(model, None) or b"").decode(errors="replace")
         self.begin = self._spell(native.llama_vocab_bos(vocabulary))
         self.end = self._spell(native.llama_vocab_eos(vocabulary))
+        self.end_token: int = native.llama_vocab_eos(vocabulary)
         self.needs_begin = bool(native.llama_vocab_get_add_bos(vocabulary))
 
     def special_spellings(self) -> list[str]:
@@ -98,6 +108,36 @@ class Llama:
         del self._cached[shared:]
         return shared
 
+    def close_gap(self, tokens: Sequence[int]) -> None:
+        """If these tokens are the cached ones less a stretch in the middle, move what follows it down."""
+        memory, start = native.llama_get_memory(self._state), shared_length(self._cached, tokens)
+        rest = list(tokens[start:])
+        if not memory or len(rest) < _WORTH_MOVING or not native.llama_memory_can_shift(memory):
+            return
+        places = (n for n in range(start + 1, len(self._cached)) if self._cached[n] == rest[0])
+        length, stop = max(((shared_length(self._cached[n:], rest), n) for n in places), default=(0, 0))
+        if length >= _WORTH_MOVING and native.llama_memory_seq_rm(memory, 0, start, stop):
+            native.llama_memory_seq_add(memory, 0, stop, -1, start - stop)
+            del self._cached[start:stop]
+            self.keep_prefix(tokens[: start + length - 1])
+            self.evaluate([rest[length - 1]] if self._cached[start:] else [])  # llama.cpp moves them when it next reads
+
+    def snapshot(self) -> Snapshot:
+        size = native.llama_state_seq_get_size(self._state, native.llama_seq_id(0))
+        buffer = (ctypes.c_uint8 * size)()
+        native.llama_state_seq_get_data(self._state, buffer, size, native.llama_seq_id(0))
+        return Snapshot(tuple(self._cached), bytes(buffer))
+
+    def restore(self, snapshot: Snapshot) -> bool:
+        """If llama.cpp will not take it, the cache is left empty."""
+        self.keep_prefix([])
+        buffer = (ctypes.c_uint8 * len(snapshot.state)).from_buffer_copy(snapshot.state)
+        if not native.llama_state_seq_set_data(self._state, buffer, len(buffer), native.llama_seq_id(0)):
+            self.keep_prefix([])
+            return False
+        self._cached = list(snapshot.tokens)
+        return True
+
     def evaluate(self, tokens: Sequence[int]) -> None:
         """Append tokens to the cache."""
         for start in range(0, len(tokens), _BATCH):
@@ -110,14 +150,19 @@ class Llama:
                 raise HelmError(f"The chat model failed ({_reason()}).")
             self._cached += batch
 
-    def generate(self, limit: int, grammar: str | None = None) -> Iterator[bytes]:
-        """Continue from the last evaluated token, until the model ends its turn or reaches the limit."""
+    def generate(self, limit: int, grammar: str | None, bias: Callable[[int], Mapping[int, float]]) -> Iterator[bytes]:
+        """Continue from the last evaluated token, until the model ends its turn or reaches the limit.
+
+        `bias` gives what to add to some tokens' logits, by how many tokens have been made.
+        """
         rules = native.llama_sampler_init_grammar(self._vocabulary, grammar.encode(), b"root") if grammar else None
         if grammar and not rules:
             raise HelmError("The chat model cannot follow that schema.")
         sampler = _sampler(self._vocabulary_size, rules)
         try:
-            for _ in range(limit):
+            for made in range(limit):
+                for favoured, amount in bias(made).items():
+                    native.llama_get_logits_ith(self._state, -1)[favoured] += amount
                 token = native.llama_sampler_sample(sampler, self._state, -1)
                 if native.llama_vocab_is_eog(self._vocabulary, token):
                     return

@@ -5,7 +5,8 @@ import pytest
 from helm.errors import HelmError
 from helm.frontman.conversations import Conversations
 from helm.frontman.replies import Request
-from helm.frontman.window import WIDEST, Windows, read_seed
+from helm.frontman.seed import read_seed, seed_turns
+from helm.frontman.window import WIDEST, Windows
 from helm.memory.words import Message, Source
 from helm.seats.catalogue import chat_model_path
 from helm.seats.local import LocalModel
@@ -44,7 +45,7 @@ def test_each_prompt_extends_the_last_until_the_bounded_window_is_cut_back(store
         assert prompts[-1][0].content == SEED
         assert prompts[-1][-2].content == f"This is remark number {n}."
     cuts = sum(after[: len(before)] != before for before, after in pairwise(prompts))
-    assert 1 <= cuts <= 6
+    assert 1 <= cuts <= 8
     assert max(map(count, prompts)) <= count(prompts[0]) + WIDEST
 
 
@@ -94,3 +95,9 @@ def test_an_unusable_seed_says_what_to_do(home, content, cause):
     home.seed.write_bytes(content)
     with pytest.raises(HelmError, match=cause):
         read_seed(home, "sir")
+
+
+def test_the_seeds_examples_become_turns_and_lose_an_address_that_is_not_wanted(home):
+    home.seed.write_text("Be brief.\n\nUser: Hello.\nHelm: Good day, {address}.\n")
+    turns = [(turn.role, turn.content) for turn in seed_turns(read_seed(home, ""))]
+    assert turns == [("system", "Be brief."), ("user", "Hello."), ("assistant", "Good day.")]

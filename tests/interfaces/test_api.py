@@ -18,6 +18,7 @@ ROUTES = [
     ("/api/status", None),
     ("/api/recall?q=x", None),
     ("/api/chat", {"text": "Let me in."}),
+    ("/api/chat/draft", {"text": "Let me"}),
     ("/openapi.json", None),
 ]
 
@@ -268,3 +269,13 @@ def test_an_oversize_or_unmeasured_body_is_refused_before_it_is_sent(api):
 def test_broken_unicode_in_a_turn_is_kept_as_well_as_it_can_be(api, ledger):
     reply = api.chat("My cat is called Mo\ud83d and\0 is grey.")
     assert said_in(ledger, reply["conversation"])[0].text == "My cat is called Mo\ufffd and\0 is grey."
+
+
+def test_a_draft_stores_nothing_and_is_held_to_its_tokens_scope(api, agent, ledger):
+    ours = api.chat("My kayak is yellow.")["conversation"]
+    before = last_said(ledger)
+    assert api.status("/api/chat/draft", {"text": "What is a", "conversation": ours}) == 200
+    assert api.status("/api/chat/draft", {"text": "", "project": "not yet made"}) == 400
+    assert agent.status("/api/chat/draft", {"text": "What is a", "conversation": ours}) == 403
+    assert last_said(ledger) == before
+    assert api.json("/api/status")["model"]["canary"]["state"] in ("pending", "holding", "slipped")

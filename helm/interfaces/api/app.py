@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
+from helm.home.tokens import Caller
 from helm.interfaces.api.guard import Guard
 from helm.interfaces.api.orders import add_orders
 from helm.interfaces.api.plumbing import From, as_json
@@ -26,18 +27,28 @@ from helm.store.events import Authority
 _CODES = ((BadInput, 400), (NotAllowed, 403), (Refused, 409))
 
 
-class ChatBody(BaseModel):
+class DraftBody(BaseModel):
     text: str
     conversation: Annotated[str, Field(max_length=200)] | None = None
     project: Annotated[str, Field(max_length=200)] | None = None
+    off_record: bool = False
+
+
+class ChatBody(DraftBody):
     at: datetime | None = None
     stream: bool = False
-    off_record: bool = False
 
 
 def create_app(frontman: Frontman, port: int) -> FastAPI:
     app, store = FastAPI(title="Helm", docs_url=None, redoc_url=None), frontman.store
     app.add_middleware(Guard, home=store.home, port=port)
+
+    def admitted(text: str, body: DraftBody, caller: Caller, at: datetime | None = None) -> Request:
+        authority, project = Authority(caller.authority), scope_for(store, caller, body.project)
+        limited = authority is not Authority.OPERATOR or caller.project is not None
+        request = Request(text, conversation_id(body.conversation), authority, project, at, body.off_record, limited)
+        frontman.conversations.admit(request)
+        return request
 
     @app.post("/api/chat")
     def chat(body: ChatBody, caller: From) -> Response:
@@ -48,13 +59,17 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
         if body.project is not None and not (caller.project or body.off_record or find_project(store, body.project)):
             with store.write() as tx:
                 ensure_project(tx, body.project, authority)
-        project = scope_for(store, caller, body.project)
-        limited = authority is not Authority.OPERATOR or caller.project is not None
-        request = Request(text, conversation_id(body.conversation), authority, project, at, body.off_record, limited)
-        frontman.conversations.admit(request)
+        request = admitted(text, body, caller, at)
+        frontman.voice.give_way()
         if body.stream:
             return StreamingResponse(turn_events(frontman, request), media_type="text/event-stream")
         return as_json(frontman.turn(request))
+
+    @app.post("/api/chat/draft")
+    def draft(body: DraftBody, caller: From) -> Response:
+        """What is being typed, for the model to read ahead. Nothing is stored, and the answer does not wait."""
+        frontman.voice.read_draft(admitted(well_formed(body.text), body, caller))
+        return as_json({})
 
     add_recall(app, frontman.recall)
     add_orders(app, store)
@@ -64,7 +79,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
         if caller.project is not None:
             raise NotAllowed("This token is limited to one project, and the status covers all of them.")
         voice = frontman.voice
-        return as_json(status(store, ModelState(voice.state, voice.detail, voice.empty_turns)))
+        return as_json(status(store, ModelState(voice.state, voice.detail, voice.empty_turns, voice.canary())))
 
     @app.exception_handler(HelmError)
     async def refused(request: HttpRequest, error: HelmError) -> Response:

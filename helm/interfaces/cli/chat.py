@@ -69,14 +69,17 @@ def chat(conversation: InConversation = None, project: InProject = None, off_rec
     from prompt_toolkit.history import InMemoryHistory
 
     from helm.interfaces.cli.deliveries import delivering
+    from helm.interfaces.cli.drafts import Drafts
 
     _ask_address(home)
     start(home)
     session: PromptSession[str] = PromptSession(history=InMemoryHistory(_earlier_lines()))
+    drafts = Drafts(home, fields)
+    session.default_buffer.on_text_changed += lambda buffer: drafts.typed(buffer.text)
     dim("Helm is listening. Ctrl-C stops a reply, and Ctrl-D leaves; Helm keeps running.")
     while True:
         try:
-            with nullcontext() if off_record else delivering(home, conversation):
+            with nullcontext() if off_record else delivering(home, conversation), drafts:
                 text = session.prompt([("bold", "off the record> " if off_record else "> ")])
             if text.strip() in ("/quit", "/exit"):
                 return

@@ -52,7 +52,7 @@ def settings(home: Home) -> str:
 
 
 def seed(home: Home) -> str:
-    from helm.frontman.window import read_seed
+    from helm.frontman.seed import read_seed
 
     read_seed(home, "")
     return str(home.seed)

@@ -58,6 +58,12 @@ def status(as_json: AsJson = False) -> None:
     for process in state.processes:
         say(f"{process.name:<10}{process.state}" + (f", pid {process.pid}" if process.pid else ""))
     say(f"model     {state.model.state}" + (f": {state.model.detail}" if state.model.detail else ""))
+    if state.url:
+        canary = state.model.canary
+        slips = f"; {counted(canary.slips, 'slip')}, the last at {canary.last_slip:%H:%M}" if canary.last_slip else ""
+        say(f"canary    {canary.state}: {canary.detail}{slips}")
+    if state.model.empty_turns:
+        say(f"FAILED    the model gave no reply {counted(state.model.empty_turns, 'time')} since Helm started")
     say(f"store     {counted(state.events, 'event')} in {state.home}")
     say(f"backlog   {state.backlog:,}")
     last = state.dream.last and f"last on {day(state.dream.last)} at {state.dream.last.astimezone():%H:%M}"

@@ -79,16 +79,19 @@ def set_(
 @app.command()
 def audition(seat: str, engine: Annotated[str | None, Engine] = None, as_json: AsJson = False) -> None:
     """Test a seat's engine, or a candidate for it, on a fixed script, and record the result."""
+    from helm.frontman.seated import audition_register
     from helm.home.settings import load_settings
     from helm.interfaces.cli.progress import progress_bar
     from helm.seats import auditioning
-    from helm.seats.engines.choices import choice_for, known_seat, parse_choice
+    from helm.seats.engines.choices import LOCAL, choice_for, known_seat, parse_choice
 
     store, seat = the_store(), known_seat(seat)
     settings = load_settings(store.home)
-    seated = choice_for(settings, seat)
+    choice = parse_choice(engine) if engine else choice_for(settings, seat)
     with progress_bar("Auditioning") as show:
-        result = auditioning.audition(store, settings, seat, parse_choice(engine) if engine else seated, show)
+        result = auditioning.audition(store, settings, seat, choice, show)
+        if seat == "frontman" and choice != LOCAL:  # the local model sets its own baseline, as it speaks in the chat
+            audition_register(store, settings, choice)
     emit_json(result) if as_json else say(f"{_scores(result)}\nAs the {seat}: {_verdict(result, seat)}.")
 
 
