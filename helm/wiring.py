@@ -1,5 +1,6 @@
 """The one place where the features are put together."""
 
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ from helm.store.schema import Schema
 from helm.sweep.sources import SOURCES
 
 if TYPE_CHECKING:
-    from helm.orders.run import Kind
+    from helm.orders.run import Kind, Result, Run
 
 SCHEMA = Schema(
     *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
@@ -47,5 +48,13 @@ def open_store(home: Home) -> Store:
 
 
 def order_kind(name: str) -> "Kind":
-    kind: Kind = getattr(import_module(ORDER_KINDS[name]), name)
+    kind: Kind = getattr(import_module(ORDER_KINDS[name]), name) if name in ORDER_KINDS else _unstaffed
     return kind
+
+
+def _unstaffed(run: "Run") -> "Result":
+    """An order that nothing here can run keeps its place in the queue."""
+    from helm.orders.run import Postponed
+
+    reason = f"This version of Helm cannot run {run.order.payload.kind} orders, so it stays queued."
+    raise Postponed(reason, datetime.now(UTC) + timedelta(hours=6))

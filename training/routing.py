@@ -17,7 +17,7 @@ def main(path):
     cases = [(label, text, router.intent(text)) for label, text in zip(*examples([path]), strict=True)]
     for label, text, intent in cases:
         if intent.kind != label and not {label, intent.kind} <= set(NEWS):
-            print(f"{label} -> {intent.kind} {intent.sure:.2f}: {text}")
+            print(f"{label} -> {intent.kind}: {text}")
     scores = {
         "right label": [intent.kind == label for label, _, intent in cases],
         "statements banked": [not intent.only_asks for label, _, intent in cases if label in NEWS],

@@ -3,15 +3,17 @@
 import itertools
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from helm.errors import NotAllowed
 from helm.frontman.replies import Request
 from helm.memory.words import Message
 from helm.store.events import Authority, Event, new_id
-from helm.store.ledger import Store
+from helm.store.ledger import Store, Transaction
 from helm.store.masking import mask_payload
 
 MOST_MESSAGES = 64
@@ -30,13 +32,21 @@ class Conversations:
         self._unrecorded: dict[object, _Unrecorded] = {}
         self._places = itertools.count(UNRECORDED)
 
-    def add(self, request: Request, words: Message, by: Authority, parents: Sequence[str] = ()) -> Event[Message]:
+    def add(
+        self,
+        request: Request,
+        words: Message,
+        by: Authority,
+        parents: Sequence[str] = (),
+        then: Callable[[Transaction, Event[Message]], None] = lambda tx, message: None,
+    ) -> Event[Message]:
+        """`then` is done in the transaction that records it."""
         chat, project, at = request.conversation, request.project, None if words.route else request.at
         if not request.off_record:
             with self._store.write() as tx:
-                return tx.append(words, by, said_at=at, project=project, conversation=chat, parents=parents)
-        at = at or datetime.now().astimezone()
-        event = Event(next(self._places), new_id(), words.TYPE, at, project, chat, by, (), mask_payload(words)[0])
+                then(tx, event := tx.append(words, by, said_at=at, project=project, conversation=chat, parents=parents))
+            return event
+        event = self.upcoming(replace(request, authority=by, at=at), mask_payload(words)[0])
         messages = (
             self._unrecorded[_view(request)].messages
             if _view(request) in self._unrecorded
@@ -45,6 +55,11 @@ class Conversations:
         messages.append(event)
         self._unrecorded[_view(request)] = _Unrecorded(time.monotonic(), messages)
         return event
+
+    def upcoming(self, request: Request, words: Message) -> Event[Message]:
+        """A message as it would be, after all that has been said. It is kept nowhere."""
+        at, chat = request.at or datetime.now().astimezone(), request.conversation
+        return Event(next(self._places), new_id(), words.TYPE, at, request.project, chat, request.authority, (), words)
 
     def admit(self, request: Request) -> None:
         """Only the operator may join a conversation that was opened by another voice or in another scope."""

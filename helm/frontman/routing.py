@@ -1,5 +1,6 @@
 """What kind of thing the operator just said. In doubt it is news or talk, and never a command."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,25 @@ BEYOND = ("hard", "action")  # the small model, and Helm
 WORTH_A_LOOK = 0.1
 SURE = 0.55  # of a command
 MOST_SENTENCES = 4  # a longer message is an account of something, though it may end in a question
+WORTH_ASKING = 0.03  # the chance of a command at which a trusted engine is offered the acts
+
+# The words that ask for a reminder. There is none without them, and they are no part of its text.
+REMINDING = re.compile(
+    r"""\b(?:(?:remind(?:ing)?|ping|nudge|prod|poke|prompt|alert|buzz|bug|wake|warn|notify|tell)[ ](?:me|us)(?![ ]never)(?:[ ]up)?
+    |(?:(?:i(?:['’]d|[ ]would)?[ ](?:like|need|want)|set(?:[ ]up)?|add|create|make|put(?:[ ]in)?|give|drop|send|new|one[ ]more)[ ])?
+        (?:me[ ])?(?:an?[ ])?(?:reminder|nudge|prod|timer|alarm)(?:[ ]please)?(?:[ ]for(?=[ ]\d))?
+    |(?:i\S*[ ]\w+[ ](?:to[ ])?)?be[ ]reminded|(?:don['’]?t|do[ ]not)[ ]let[ ]me[ ](?:forget|miss)|make[ ]sure[ ]i|jog[ ]my[ ]memory)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Wordings that can mean only one thing.
+_PLAINLY = re.compile(
+    r"""(?:(?:helm|please|ok|okay|and|also|(?:can|could|would|will)[ ]you)\b[ ,]+)*
+    (?:(?P<remind>remind[ ]me[ ](?:to|at[ ]\d|every|tomorrow|tonight|in[ ](?:\d+|an?)[ ](?:min|hour|day|week)\w*)\b)
+    |(?P<forget>(?:forget|erase)[ ](?:what|everything|anything|all)[ ](?:I[ ](?:\w+[ ])?(?:said|told)|you[ ]know|about)\b(?![^,;]*[,;]))
+    |(?P<mute>(?:cancel|delete|remove)[ ](?:the|my|that)[ ](?:\w+[ ]){0,3}reminder\b
+        |(?:don['’]?t|do[ ]not|no[ ]need[ ]to)[ ]remind[ ]me[ ](?:to|about)\b))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Intent(NamedTuple):
@@ -25,7 +45,7 @@ class Intent(NamedTuple):
     look: bool  # search the record before anything else
     question: str  # the part that asks or commands
     only_asks: bool  # nothing in the message is to be banked
-    sure: float = 1.0  # the chance of that kind
+    may_command: bool = False  # it was not taken for a command, but could be one
 
 
 class _Part(NamedTuple):
@@ -46,8 +66,10 @@ class Router:
         last = [span for span in spans[-MOST_SENTENCES:] if span in own]
         whole, *parts = self._read([text.strip(), *(span.of(text) for span in last if len(spans) > 1)])
         if len(spans) == 1:
-            may_command = _speaks(text, spans, own)
-            return _intent(whole if may_command else _uncommanding(whole), whole.text, whole.states)
+            if not _speaks(text, spans, own):
+                return _intent(_uncommanding(whole), whole.text, whole.states)
+            doubt = sum(whole.chances[label] for label in (*COMMANDS, "remember", "action"))
+            return _intent(whole, whole.text, whole.states)._replace(may_command=doubt >= WORTH_ASKING)
         commands = [part for part in parts if part.kind in COMMANDS]
         asking = [part for part in parts if is_question(part.text) and part.kind not in (*COMMANDS, *NEWS)]
         tells = len(parts) < len(spans) or any(part.states for part in parts)
@@ -71,7 +93,8 @@ class Router:
 def _judged(text: str, chances: dict[str, float], stated: dict[str, float]) -> _Part:
     asked, statement = is_question(text), 1 - sum(stated[label] for label in NOT_KINDS)
     chances = chances | {"tell": 0} if text.endswith("?") else chances
-    kind = _likeliest(chances)
+    chances = chances if REMINDING.search(text) else chances | {"remind": 0}
+    kind = plain.lastgroup or "" if (plain := _PLAINLY.match(text)) else _likeliest(chances)
     news = sum(chances[label] for label in NEWS)
     # Losing a statement costs more than keeping a question, so the extractor's opinion breaks a near tie.
     if not asked and kind not in (*NEWS, *COMMANDS, *REPLIES) and statement >= 0.5 and news * 3 >= chances[kind]:
@@ -89,7 +112,7 @@ def _likeliest(chances: dict[str, float]) -> str:
 
 
 def _needed(kind: str) -> float:
-    return 0.4 if kind in ("status", "digest", "review", "action", *REPLIES) else SURE  # these change nothing
+    return 0.4 if kind in ("status", "digest", "review", *BEYOND, *REPLIES) else SURE  # these change nothing
 
 
 def _speaks(text: str, spans: list[Span], own: list[Span]) -> bool:
@@ -107,4 +130,4 @@ def _uncommanding(part: _Part) -> _Part:
 def _intent(part: _Part, question: str, tells: bool) -> Intent:
     about_them = sum(part.chances[label] for label in QUESTIONS)
     look = part.kind in QUESTIONS or (part.kind in ("general", *BEYOND) and about_them >= WORTH_A_LOOK)
-    return Intent(part.kind, look, question, not tells and part.kind not in NEWS, part.chances[part.kind])
+    return Intent(part.kind, look, question, not tells and part.kind not in NEWS)

@@ -1,0 +1,1 @@
+"""Acts, in plain words. Code carries each one out, and says exactly what it did."""

@@ -1,0 +1,54 @@
+"""Status and the digest, in a few sentences. Neither changes anything."""
+
+from datetime import UTC, datetime
+
+from helm.briefing.digest import present_digest
+from helm.briefing.wording import spoken
+from helm.frontman.acts.records import Acted, Call, Outcome, quoted, spoken_day
+from helm.home.supervisor import is_running, processes
+from helm.memory.indexing import backlog
+from helm.orders.events import OPEN
+from helm.orders.records import list_orders
+from helm.orders.reminders import reminders
+from helm.prose import counted
+
+MOST_SHOWN = 3
+
+
+def status(call: Call) -> Outcome:
+    store, project = call.store, call.request.project
+    orders, coming = list_orders(store, (*OPEN, "answered"), project), reminders(store, project)
+    shown = "; ".join(f"{quoted(order.text, 60)} is {order.status}" for order in orders[-MOST_SHOWN:])
+    parts = [
+        f"I have {counted(len(orders), 'order')} in hand{call.sir}: {shown}."
+        if orders
+        else f"No work is in hand{call.sir}."
+    ]
+    for first in coming[:1]:
+        when = spoken_day(first.due, timed=True)
+        parts.append(
+            f"{counted(len(coming), 'reminder is', 'reminders are')} set, next {quoted(first.text, 60)} on {when}."
+        )
+    if not call.request.limited:  # Helm's health covers every project
+        parts += _health(call)
+    return Outcome(
+        " ".join(parts), Acted("status"), [each.id for each in orders[-MOST_SHOWN:]] + [r.id for r in coming[:1]]
+    )
+
+
+def digest(call: Call) -> Outcome:
+    present = present_digest(call.store, call.request.at or datetime.now(UTC), call.request.project)
+    today = "; ".join(quoted(item.text, 80) for item in present.today.items[:MOST_SHOWN])
+    sources = [source for item in present.items for source in item.sources]
+    return Outcome(spoken(present) + (f" Today: {today}." if today else ""), Acted("digest"), sources)
+
+
+def _health(call: Call) -> list[str]:
+    home, left = call.store.home, backlog(call.store)
+    down = [
+        f"The {each.name} is {each.state}." for each in processes(home) if each.state != "running" and is_running(home)
+    ]
+    return [
+        *down,
+        f"{counted(left, 'item is', 'items are')} still to be indexed." if left else "All that I have read is indexed.",
+    ]
