@@ -14,6 +14,7 @@ from sklearn.metrics import classification_report
 
 from helm.home.settings import Models
 from helm.memory.sentences import is_question
+from helm.memory.statements.extractor import NOT_KINDS
 from helm.seats.classifier import Classifier, wording
 from helm.seats.encoders import Embedder
 
@@ -29,6 +30,13 @@ MEANING, FORM = 3.0, 7.0  # how much less each embedding's weights are penalised
 def examples(paths):
     pairs = [line.split("\t") for path in paths for line in path.read_text(encoding="utf-8").splitlines() if line]
     return [label for label, _ in pairs], [text for _, text in pairs]
+
+
+def statements():
+    """A share of the extractor's examples, so that the router has met every way of telling that it has."""
+    files = [ROOT / f"training/statements/train-{name}.tsv" for name in ("casual", "developer", "life", "planning")]
+    stated = [text for kind, text in zip(*examples(files), strict=True) if kind not in (*NOT_KINDS, "open_question")]
+    return [text for text in stated[::3] if not is_question(text) and "remind me" not in text.lower()]
 
 
 def retyped(labels, texts):
@@ -69,7 +77,8 @@ def main(name):
     folder, embedder = ROOT / "training" / name, Embedder(Models().embedder)
     labels, texts = examples(sorted(folder.glob("train*.tsv")))
     if name == "routes":  # many small labels, typed in many ways
-        train(*retyped(labels, texts), embedder, WEIGHTS[name], evening=0.6)
+        told = statements()
+        train(*retyped([*labels, *["tell"] * len(told)], [*texts, *told]), embedder, WEIGHTS[name], evening=0.6)
     else:
         train(labels, texts, embedder, WEIGHTS[name])
     labels, texts = examples([folder / "test.tsv"])

@@ -29,6 +29,8 @@ REMINDING = re.compile(
     |(?:i\S*[ ]\w+[ ](?:to[ ])?)?be[ ]reminded|(?:don['’]?t|do[ ]not)[ ]let[ ]me[ ](?:forget|miss)|make[ ]sure[ ]i|jog[ ]my[ ]memory)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# "has Farouk signed yet" asks, with no mark to show it. "did the dishes" and "will send it" tell.
+_INVERTED = re.compile(r"(?i:has|is|does|was|are|were) (?:it|the|that|[A-Z]\w+) [^,.!]+")
 # Wordings that can mean only one thing.
 _PLAINLY = re.compile(
     r"""(?:(?:helm|please|ok|okay|and|also|(?:can|could|would|will)[ ]you)\b[ ,]+)*
@@ -91,8 +93,9 @@ class Router:
 
 
 def _judged(text: str, chances: dict[str, float], stated: dict[str, float]) -> _Part:
-    asked, statement = is_question(text), 1 - sum(stated[label] for label in NOT_KINDS)
-    chances = chances | {"tell": 0} if text.endswith("?") else chances
+    inverted = bool(_INVERTED.fullmatch(text))
+    asked, statement = inverted or is_question(text), 1 - sum(stated[label] for label in NOT_KINDS)
+    chances = chances | {"tell": 0} if inverted or text.endswith("?") else chances
     chances = chances if REMINDING.search(text) else chances | {"remind": 0}
     kind = plain.lastgroup or "" if (plain := _PLAINLY.match(text)) else _likeliest(chances)
     news = sum(chances[label] for label in NEWS)
