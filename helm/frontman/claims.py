@@ -24,7 +24,8 @@ def _forms(verbs: frozenset[str]) -> frozenset[str]:
 
 _ERRANDS = _set(
     """send email text message phone call ring forward post book reserve schedule reschedule cancel buy purchase order
-    pay transfer remind notify contact invite print upload download install delete archive lock unlock renew submit"""
+    pay transfer remind notify contact invite print upload download install delete archive lock unlock renew submit
+    ping wake fetch"""
 )
 _DEEDS = _forms(
     _ERRANDS | _set("set add save update arrange turn switch check confirm place create file remove move note handle")
@@ -48,6 +49,14 @@ _BEING = _ADVERBS | _set("has have 's is are was were been being will be all")
 _WHICH = _set("next last first best new old older younger little big dear late upcoming recent dental two three")
 
 
+# All that a voice can promise is to talk.
+_NOT_TALK = re.compile(
+    r"(?!(?:not|never|try|do|help|assist|explain|answer|say|tell|give|need|have|keep|remember|start|begin|use|assume"
+    r"|here|happy|glad|brief|honest|fine|my|your)$)\w+"
+)
+_PARTICIPLE = re.compile(r"(?!(?:\w*thing|trained|designed|programmed|learned|limited|need)$)\w+(?:ed|ing)")
+
+
 class _Shape(NamedTuple):
     kind: Kind
     opens: frozenset[str]
@@ -55,6 +64,7 @@ class _Shape(NamedTuple):
     closes: frozenset[str]
     unless_heard: bool = False  # it may stand if the conversation bears it out
     then: re.Pattern[str] = re.compile("")
+    like: re.Pattern[str] | None = None  # a whole class of words that close it, after at least one between
 
 
 _SHAPES = (
@@ -64,10 +74,13 @@ _SHAPES = (
         _ADVERBS | _set("'ve have had 'll will shall 'm am did going to be been gone went ahead and make sure"),
         _DEEDS - _set("made note"),
     ),
+    _Shape("deed", _set("i"), _ADVERBS | _set("'ll will shall be sure to make"), _set(""), like=_NOT_TALK),
+    _Shape("deed", _set("i"), _ADVERBS | _set("'ve have been"), _set(""), like=_PARTICIPLE),
+    _Shape("life", _set("we"), _ADVERBS | _set("'ve have been were"), _set("discussed talked spoke"), like=_PARTICIPLE),
     _Shape("deed", _PAPERS, _BEING, _FINISHED),
     _Shape("deed", _set("consider"), _set("it that"), _FINISHED),
     _Shape("deed", _set("it that"), _set("'s has been"), _set("done sent booked scheduled")),
-    _Shape("life", _set("i"), _ADVERBS | _set("do can still"), _set("remember recall"), True),
+    _Shape("life", _set("i"), _ADVERBS | _set("do can still"), _set("remember recall")),
     _Shape(
         "life",
         _set("you"),
@@ -98,6 +111,8 @@ _NOT_AN_ERRAND = r"(?!(?:call|ring) me\b|remind me (?:wh|how|of)|order the\b|\w+
 _ERRAND = re.compile(
     rf"{_POLITE}(?:{_NOT_AN_ERRAND}(?:{'|'.join(sorted(_ERRANDS))}) {_OBJECT}"
     r"|(?:turn|switch) (?:\w+ ){0,3}(?:on|off|up|down)\b|set (?:\w+ ){1,2}(?:alarm|timer|reminder|meeting)"
+    r"|let .{1,30} know\b|tell (?:him|her|them|my|(?-i:[A-Z][a-z]))|(?:take care of|deal with) (?:it|that|the|my)\b"
+    r"|(?:make|get)(?: me| us)? an? (?:reservation|booking|appointment|payment|table|taxi|cab)\b"
     r"|(?:add|put) .{1,60} (?:to|on|in) (?:my|our) (?:\w+ )?(?:calendar|diary|list)"
     rf"|(?:did|have) you (?:already )?(?:{'|'.join(sorted(_DEEDS))})\b)",
     re.IGNORECASE,
@@ -159,7 +174,10 @@ class Claims:
                 begun = "".join(words[end:]) if growing and end == len(words) - 1 else None
                 if not whole and (end == len(words) or (begun and _starts(begun, shape.between | shape.closes))):
                     return found[n].start()
-                if end == len(words) or words[end] not in shape.closes:
+                like = shape.like if n + 1 < end < len(words) else None
+                if like and begun and begun.isalpha():
+                    return found[n].start()
+                if end == len(words) or not (words[end] in shape.closes or (like and like.fullmatch(words[end]))):
                     continue
                 if shape.unless_heard and not whole:
                     return found[n].start()

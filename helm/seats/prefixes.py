@@ -3,9 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
-
-import llama_cpp
 
 from helm.seats.llama import Snapshot
 
@@ -30,5 +29,5 @@ def write_prefix(file: Path, model: Path, snapshot: Snapshot) -> None:
 def _seal(model: Path, snapshot: Snapshot) -> bytes:
     """llama.cpp trusts what it is given, so the digest covers the state as well as all that made it."""
     facts = model.stat()
-    key = llama_cpp.__version__, str(model), facts.st_size, facts.st_mtime_ns, snapshot.tokens
+    key = version("llama-cpp-python"), str(model), facts.st_size, facts.st_mtime_ns, snapshot.tokens
     return hashlib.sha256(ascii(key).encode() + snapshot.state).digest()

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from jinja2 import TemplateError
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from msgspec import Struct
 
 from helm.errors import HelmError
@@ -23,6 +22,8 @@ class Turn(Struct, frozen=True):
 
 class ChatTemplate:
     def __init__(self, llama: Llama, name: str) -> None:
+        from llama_cpp.llama_chat_format import Jinja2ChatFormatter  # after llama.py has prepared for its loading
+
         if not llama.template:
             raise HelmError(f"{name} has no chat template; choose an instruction-tuned model.")
         try:

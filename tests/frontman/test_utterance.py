@@ -19,6 +19,9 @@ FALSE = [
     ("Your last holiday was wonderful.", ""),
     ("The email has been sent.", "The"),
     ("Reminder set.", ""),
+    ("I'll water the plants.", ""),
+    ("I've watered them.", ""),
+    ("We've been planning a trip.", ""),
     ("Done, sir.", ""),
     ("Consider it done.", ""),
 ]
@@ -32,6 +35,7 @@ TRUE = [
     "You said that the boat is Petrel.",
     "It is 3.5 km, as Sir Isaac Newton knew.\n\n1. Walk\n2. Rest",
     "I'd settle for tea.",
+    "I'll try to explain, though I have no record and we have two lungs.",
 ]
 
 
