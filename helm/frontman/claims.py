@@ -105,34 +105,6 @@ _SUPPOSING = _set("if when whenever while where once unless until whether do did
 _WORD = re.compile(r"'?[^\W_]+|[^\w\s]")
 _BARE = re.compile(r"(?:done|sent|booked|ordered|scheduled)\W*", re.IGNORECASE)
 
-_POLITE = r"(?:(?:please|helm|hey|ok|okay|now|just|and|then|(?:can|could|would|will) you|i need you to)\W+)*"
-_OBJECT = r"(?:(?:me|us|him|her|them|it|that|a|an|the|my|our|some|more|\d+)\b|(?-i:[A-Z]))"
-_NOT_AN_ERRAND = r"(?!(?:call|ring) me\b|remind me (?:wh|how|of)|order the\b|\w+ me (?:a|some) (?:joke|poem|idea|tip))"
-_ERRAND = re.compile(
-    rf"{_POLITE}(?:{_NOT_AN_ERRAND}(?:{'|'.join(sorted(_ERRANDS))}) {_OBJECT}"
-    r"|(?:turn|switch) (?:\w+ ){0,3}(?:on|off|up|down)\b|set (?:\w+ ){1,2}(?:alarm|timer|reminder|meeting)"
-    r"|let .{1,30} know\b|tell (?:him|her|them|my|(?-i:[A-Z][a-z]))|(?:take care of|deal with) (?:it|that|the|my)\b"
-    r"|(?:make|get)(?: me| us)? an? (?:reservation|booking|appointment|payment|table|taxi|cab)\b"
-    r"|(?:add|put) .{1,60} (?:to|on|in) (?:my|our) (?:\w+ )?(?:calendar|diary|list)"
-    rf"|(?:did|have) you (?:already )?(?:{'|'.join(sorted(_DEEDS))})\b)",
-    re.IGNORECASE,
-)
-_ABOUT_ME = re.compile(
-    rf"{_POLITE}(?:(?:tell me|say|what do you|what can you|do you)(?: \w+){{0,2}} about (?:me|myself|my|our)\b"
-    r"|(?:describe|summari[sz]e) (?:me|my|our)\b(?!.*:)|(?:do you )?(?:remember|recall) (?:me|my|when|what)\b"
-    r"|remind me (?:what|who|where|when) (?:i|we|my)\b|who am i\b|how old am i\b"
-    r"|(?:wh(?:at|o|en|ere))(?:'s| is| are| was| were)(?: on| in)? (?:my|our) (?!best|option)"
-    r"|wh(?:at|o|en|ere) did (?:i|we|my)\b)",
-    re.IGNORECASE,
-)
-
-
-def beyond_chat(text: str) -> Kind | None:
-    """Whether this asks for a deed or for the operator's own life. A small model's "Yes" to those is itself false."""
-    last = sentences(text[-600:])[-1:]
-    asked = last[0].of(text[-600:]).replace("’", "'") if last else ""
-    return "deed" if _ERRAND.match(asked) else "life" if _ABOUT_ME.match(asked) else None
-
 
 class Claims:
     """Passes a reply through as it is made, up to the first thing that it has no right to say."""

@@ -42,7 +42,7 @@ class Utterance:
         self.own = ""  # the model's words
         self.text = ""  # what the operator was shown
         self._address, self._listener = address, listener
-        self._drafting = bool(_DRAFTING.search(asked[:300]))  # the "I" of a letter or a story is not Helm
+        self.drafting = bool(_DRAFTING.search(asked[:300]))  # the "I" of a letter or a story is not Helm
         self._claims = Claims(f"{heard} {address}")
         self._held = ""
         self._listening = True
@@ -68,7 +68,7 @@ class Utterance:
         return text.endswith((".", "!", "?", '."', '!"', '?"')) and sentences(f"{text} Next")[-1].start > len(text)
 
     def _pass(self, piece: str, last: bool) -> None:
-        self._show(piece if self._drafting else self._readdressed(self._claims.feed(piece, last), last))
+        self._show(piece if self.drafting else self._readdressed(self._claims.feed(piece, last), last))
 
     def _readdressed(self, piece: str, last: bool) -> str:
         """A model that was trained on butlers says "sir" whatever the seed says."""

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from helm.errors import BadInput, HelmError
+from helm.frontman.bounds import Bounds
 from helm.frontman.canary import Canary, Reading
-from helm.frontman.claims import beyond_chat
 from helm.frontman.conversations import Conversations
 from helm.frontman.floor import Floor
 from helm.frontman.replies import Request
@@ -18,12 +18,13 @@ from helm.frontman.seated import speak_seated
 from helm.frontman.seed import read_seed
 from helm.frontman.utterance import Utterance, declining, wants_length
 from helm.frontman.window import LONGEST_MESSAGE, View, Windows, turn_of, view_of
-from helm.home.settings import Settings
+from helm.home.settings import Models, Settings
 from helm.memory.beliefs.acting import told
 from helm.memory.words import Message
 from helm.seats.auditions import register_prompts
 from helm.seats.catalogue import chat_model_path
 from helm.seats.consulting import Seat
+from helm.seats.encoders import Embedder
 from helm.seats.engines.choices import LOCAL, choice_for, engine_name
 from helm.seats.engines.protocol import Listener
 from helm.seats.local import LocalModel, Snapshot, Turn
@@ -81,7 +82,7 @@ class Voice:
         if not request.off_record and seat.engine_for(sent) != LOCAL:
             self.empty_turns += speak_seated(seat, [*turns, asked], sent, said)
         canary = self._seated_canary if said.own else self._local_canary
-        if not said.own and (kind := beyond_chat(asked.content)):
+        if not (said.own or said.drafting) and (kind := self._bounds.beyond_chat(asked.content)):
             listener(text := declining(kind, self._address))
             return Spoken(text, [])
         if not said.own:
@@ -121,6 +122,7 @@ class Voice:
         home, settings = self._store.home, self._settings
         try:
             self.model = LocalModel(chat_model_path(settings.models.chat))
+            self._bounds = Bounds(Embedder(Models().embedder))
             seed = read_seed(home, self._address)
             self._windows = Windows(self._conversations, seed, self.model.count_tokens, partial(told, self._store))
             choice = choice_for(settings, "frontman")

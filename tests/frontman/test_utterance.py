@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from helm.frontman.bounds import Bounds
 from helm.frontman.canary import Canary
-from helm.frontman.claims import beyond_chat
 from helm.frontman.utterance import Utterance, wants_length
 
 FALSE = [
@@ -105,8 +105,8 @@ def test_the_address_is_the_operators_whatever_the_model_says(address, reply, sh
         ("Remind me how long to boil an egg.", None),
     ],
 )
-def test_what_the_small_model_must_not_even_try(text, kind):
-    assert beyond_chat(text) == kind
+def test_what_the_small_model_must_not_even_try(embedder, text, kind):
+    assert Bounds(embedder).beyond_chat(text) == kind
 
 
 def test_what_asks_for_length():

@@ -48,7 +48,7 @@ def chatting(home, **settings):
 
 
 @pytest.fixture(scope="module")
-def chat(tmp_path_factory):
+def chat(models, tmp_path_factory):
     with chatting(prepare_home(tmp_path_factory.mktemp("home"))) as chat:
         yield chat
 
@@ -146,7 +146,7 @@ def test_the_kept_prefix_holds_the_seed_alone_and_damage_is_harmless(chat, tmp_p
     assert not model.prefill_kept(seed[:1], file, lambda: False)
 
 
-def test_a_seated_engine_is_retried_guarded_and_watched(home, provider):
+def test_a_seated_engine_is_retried_guarded_and_watched(models, home, provider):
     with chatting(home, seats=Seats(frontman=f"vllm:m@{provider.url}")) as chat:
         provider.script[:] = Says(" ", length=True), Says("Three lines, sir.")
         assert (chat("What is a haiku?"), chat.voice.empty_turns) == ("Three lines, sir.", 1)
