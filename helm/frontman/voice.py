@@ -65,6 +65,7 @@ class Voice:
         self._background = ThreadPoolExecutor(1, "voice")
         self._stale = threading.Event()  # set when the latest work in the background is no longer wanted
         self._closing = threading.Event()
+        self._past_first_turn = False
         self._trial: list[str] = []  # the local model's replies so far, in its audition
         self._loaded = self._background.submit(self._load)
 
@@ -93,7 +94,8 @@ class Voice:
         return Spoken(said.text, parents)
 
     def read_ahead(self, request: Request) -> None:
-        self._later(partial(self._read_ahead, request, None))
+        self._past_first_turn = True
+        self._later(partial(self._read_ahead, request, ""))
 
     def read_draft(self, request: Request) -> None:
         """Read ahead as far as the words that are still being typed."""
@@ -211,7 +213,7 @@ class Voice:
         with suppress(RuntimeError):  # closed
             self._background.submit(run)
 
-    def _read_ahead(self, request: Request, draft: str | None, stale: threading.Event) -> None:
+    def _read_ahead(self, request: Request, draft: str, stale: threading.Event) -> None:
         def interrupted() -> bool:
             return stale.is_set() or self._floor.wanted or self._closing.is_set()
 
@@ -219,8 +221,8 @@ class Voice:
         with self._floor.held(), suppress(BadInput):  # too long to hold, which the next turn will deal with
             if not interrupted():
                 self._attend(view_of(request), turns)
-                self.model.prefill(turns, interrupted, draft or "")
-        if draft is None and self._local_canary.wants_audition and not interrupted() and not stale.wait(QUIET):
+                self.model.prefill(turns, interrupted, draft)
+        if self._past_first_turn and self._local_canary.wants_audition and not interrupted() and not stale.wait(QUIET):
             with self._floor.held():
                 self._audition(interrupted)
 
