@@ -10,7 +10,7 @@ from helm.frontman.inquiry import Found, Inquiry
 from helm.frontman.listings import latest_decisions, portrait
 from helm.frontman.owing import owing
 from helm.frontman.replies import Request
-from helm.frontman.routing import Intent
+from helm.frontman.routing import QUESTIONS, Intent
 from helm.frontman.settled import may_reopen, reopened, whether
 from helm.frontman.subjects import Subjects
 from helm.frontman.threads import WHICH, Reading, halves_of, readings_of
@@ -25,7 +25,6 @@ from helm.seats.encoders import Embedder
 from helm.store.events import Event
 from helm.store.ledger import Store
 
-QUESTIONS = ("record", "owes", "owed", "whether", "decisions", "who")
 LONGEST_QUESTION = 400  # characters that are read of it, from its end
 UNASKED = 0.9  # how sure the reader must be when the question sounded general
 
@@ -64,9 +63,6 @@ class Answerer:
             return None
         hits = self._recall.search(Query(text, 5, request.project, kind="decision"))
         return reopened(self._store, text, [hit for hit in hits if hit.id != message.id], self._sir)
-
-    def drop_cache(self) -> None:
-        pass
 
     def _answer(self, reading: Reading, message: Event[Message], intent: Intent) -> Answer | None:
         project, sir, question = message.project, self._sir, reading.question

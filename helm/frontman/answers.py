@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from helm.frontman.grounding import Finding
-from helm.frontman.inquiry import Found
+from helm.frontman.inquiry import OF_THE_PAST, Found
 from helm.frontman.quotes import grounds_of
 from helm.frontman.replies import Route
 from helm.memory.decisions.rulings import Decision
@@ -59,6 +59,8 @@ def answer_in_two(halves: Sequence[Found], sir: str) -> Answer:
 def _worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: str) -> str:
     """A value that has been replaced is left out, even where the new statement repeats it."""
     hit, answer = finding.quote.hit, finding.answer
+    if (old := finding.outdated) and (later := old.superseded_by) and not OF_THE_PAST.search(question):
+        return f"That has changed{sir}. As of {day(later.at)}, the record says: “{one_line(later.text, 300)}”"
     if finding.quote.ruling:
         return ruled(finding.quote.ruling, hit, sir) + _since(finding)
     quote = _excerpt(question, finding, brief=bool(replaced))

@@ -104,7 +104,7 @@ class Grounding:
         found: list[Finding | None] = []
         for (_, _, quote), text, pointed in zip(shown, texts, pointings, strict=True):
             start, stop = (at - len(text) + len(quote.text) for at in (pointed.start, pointed.stop))
-            span = _whole_words(quote.text, max(start, 0), stop) if stop > 0 else None
+            span = _whole_words(quote.text, max(start, 0), stop) if start >= -1 else None
             found.append(span and Finding(quote, span, pointed.chance, pointed.yes))
         return found
 

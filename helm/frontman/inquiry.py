@@ -1,6 +1,7 @@
 """Following one question through the record: to what answers it, to any later change, or across two facts."""
 
 import re
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,10 +20,11 @@ SECOND_HAND = 0.15  # taken off the chance of what an assistant or a document sa
 FOLLOWED = 2  # quotes that are read after the first
 JOINED = 0.8  # how sure the reader must be of an answer that takes two facts
 
-_OF_THE_PAST = re.compile(
+OF_THE_PAST = re.compile(
     r"\b(?:original(?:ly)?|previous(?:ly)?|used to|at first|initial(?:ly)?|former(?:ly)?|(?:my|our|the) old|before\W*$)",
     re.IGNORECASE,
 )
+_OF_A_REASON = re.compile(r"\b(?:why|reason\w*)\b", re.IGNORECASE)  # which no later word changes
 
 
 class Found(NamedTuple):
@@ -53,7 +55,7 @@ class Inquiry:
         if not sure:
             return Found(joined, []) if (joined := self._joined()) else None
         best = max(sure, key=lambda finding: finding.chance - SECOND_HAND * (finding.quote.hit.authority not in VOICES))
-        if _OF_THE_PAST.search(self.question):
+        if OF_THE_PAST.search(self.question) or _OF_A_REASON.search(self.question):
             return Found(best, [])
         updates = [later for later in self._updates_of(best) if _differ(later, best)]
         best = max([best, *updates], key=lambda finding: finding.quote.hit.at)
@@ -70,7 +72,7 @@ class Inquiry:
         answering = [finding.quote for finding in self.findings if finding.chance >= SURE]
         later = [
             quote
-            for quote in quotes_from(self._recall.store, self._search(matter, after=hit))
+            for quote in quotes_from(self._recall.store, self._search(matter, since=hit.at))
             if quote.hit.authority in VOICES and (quote.hit.speaker == hit.speaker or hit.authority not in VOICES)
             if quote.hit.id in successors or (claim_of(quote.text).changes and stems_of(quote.text) & stems_of(matter))
             if not self.subjects.excludes(quote)
@@ -101,8 +103,8 @@ class Inquiry:
         found = [f for f in self._grounding.read_after(self.question, first, likeliest) if f.chance >= JOINED]
         return max(found, key=lambda finding: finding.chance, default=None)
 
-    def _search(self, text: str, after: Hit | None = None) -> list[Hit]:
-        hits = self._recall.search(Query(text, project=self._project, evidence_only=True, since=after and after.at))
+    def _search(self, text: str, since: datetime | None = None) -> list[Hit]:
+        hits = self._recall.search(Query(text, project=self._project, evidence_only=True, since=since))
         return [hit for hit in hits if hit.id != self._besides]
 
 

@@ -98,7 +98,6 @@ class Frontman:
         if anyway or erasure != self._erasure:
             self._erasure = erasure
             self.voice.drop_cache()
-            self._answerer.drop_cache()
             self.recall.drop_cache()
 
     def _understand(self, request: Request, text: str) -> tuple[Acted | None, Intent]:

@@ -33,10 +33,10 @@ Noticed = tuple[Heard, list[Conclusion]]
 
 
 class Banker:
-    def __init__(self, store: Store, embedder: Embedder) -> None:
+    def __init__(self, store: Store, embedder: Embedder, extractor: type[Extractor] = Extractor) -> None:
         """The embedder is the default one, which the shipped weights were fitted to."""
         self._store = store
-        self._extractor = Extractor(embedder)
+        self._extractor = extractor(embedder)
         self._noticers: list[Noticer] = [
             # Each sees what those before it concluded.
             EntityNoticer(),
@@ -71,6 +71,9 @@ class Banker:
                 cursor = noticed[0][0].message.seq - 1 if noticed else reached
                 tx.move_cursor(CURSOR, cursor)
         return len(batch)
+
+    def bank_in(self, tx: Transaction, message: Event[Words]) -> None:
+        _bank(tx, *self._notice([message])[0])
 
     def _notice(self, messages: Sequence[Event[Words]]) -> list[Noticed]:
         return [

@@ -27,10 +27,10 @@ class Adapted(torch.nn.Module):
     def forward(
         self, input_ids: torch.Tensor, attention_mask: torch.Tensor, adapter: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """The published head's first output, and the last layer's state at each token."""
+        """The published head's logits, and the last layer's state at each token."""
         self._adapter = [adapter]  # in a list, or a parameter would be registered as this module's own
         read = self.model(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True)
-        return read[0], read.hidden_states[-1]
+        return read.logits, read.hidden_states[-1]
 
     def _correct(self, place: int, _module: object, _inputs: object, output: torch.Tensor) -> torch.Tensor:
         down, up = self._adapter[0][place]

@@ -16,11 +16,11 @@ from helm.home.settings import Models
 from helm.seats import hardware
 from helm.seats.cache import cache_folder, size_of
 from helm.seats.chat_files import CHAT_MODELS, ChatModel, fetch_chat_model
-from helm.seats.encoder_files import ENTAILMENT, READER, RERANKER, EncoderKind, encoder_folder, fetch_encoder
+from helm.seats.encoder_files import ENTAILMENT, RERANKER, EncoderKind, encoder_folder, fetch_encoder
 
 Role = Literal["chat"] | EncoderKind
 
-_FIXED: list[tuple[str, EncoderKind]] = [(RERANKER, "reranker"), (READER, "reader"), (ENTAILMENT, "entailment")]
+_FIXED: list[tuple[str, EncoderKind]] = [(RERANKER, "reranker"), (ENTAILMENT, "entailment")]
 _AUTO = "auto"
 _GPU_MODEL_MEMORY = 7.5  # GB: a machine sold with 8 reports a little less
 

@@ -10,10 +10,9 @@ ADAPTER = "adapter"  # the name of that input of a graph
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-ENTAILMENT = "cross-encoder/nli-deberta-v3-small"
-READER = "deepset/tinyroberta-squad2"
+ENTAILMENT = "cross-encoder/nli-deberta-v3-base"
 
-EncoderKind = Literal["embedder", "reranker", "entailment", "reader"]
+EncoderKind = Literal["embedder", "reranker", "entailment"]
 
 # A shipped graph does not say how to pool its tokens, so it is used only where that is known to be their mean.
 _SHIPPED_GRAPHS = {"Xenova/all-MiniLM-L6-v2": "onnx/model_quantized.onnx"}

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from helm.errors import HelmError
-from helm.seats.encoder_files import ADAPTER, ENTAILMENT, GRAPH, READER, RERANKER, TOKENIZER, fetch_encoder
+from helm.seats.encoder_files import ADAPTER, ENTAILMENT, GRAPH, RERANKER, TOKENIZER, fetch_encoder
 
 T = TypeVar("T")
 
@@ -95,7 +95,7 @@ class Pointer:
     """The reader. It points at the words of a text that answer a question, so it cannot make any up."""
 
     def __init__(self, weights: Path, threads: int = 2) -> None:
-        self._graph = _Graph(fetch_encoder(READER, "reader"))
+        self._graph = _Graph(fetch_encoder(ENTAILMENT, "entailment"))
         self._adapter, self._head = _adaptation(weights)
         self._threads = threads
 
@@ -105,15 +105,15 @@ class Pointer:
         return [Pointed(chance, int(start), int(stop), yes) for chance, start, stop, yes in rows]
 
     def _point(self, pair: tuple[str, str]) -> NDArray[np.float32]:
-        tokens = self._graph.encode(*pair)
+        tokens = self._graph.encode(*reversed(pair))  # the text is the premise
         scores = self._graph.run_encoded(tokens, self._adapter)[1] @ self._head
-        places = [place for place, side in enumerate(tokens.sequence_ids) if side == 1]
+        places = [place for place, side in enumerate(tokens.sequence_ids) if side == 0]
         if not places:
             return np.zeros(4, np.float32)
-        starts, stops = softmax(scores[[0, *places], :2].T)  # the first token stands for "no answer"
-        spans = np.tril(np.triu(np.outer(starts[1:], stops[1:])), LONGEST_ANSWER)
+        starts, stops = softmax(scores[places, :2].T)
+        spans = np.tril(np.triu(np.outer(starts, stops)), LONGEST_ANSWER)
         first, last = (places[place] for place in np.unravel_index(spans.argmax(), spans.shape))
-        chance, yes = 1 - (starts[0] + stops[0]) / 2, 1 / (1 + np.exp(-scores[0, 2]))
+        chance, yes = 1 / (1 + np.exp(-scores[0, 2:]))
         return np.array([chance, tokens.offsets[first][0], tokens.offsets[last][1], yes], np.float32)
 
 

@@ -13,7 +13,7 @@ import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
-from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from helm.seats.adapters import Adapted
 from helm.seats.encoder_files import ADAPTER, GRAPH, TOKENIZER
@@ -43,12 +43,11 @@ def export(kind: str, source: str, target: Path) -> None:
         model = SentenceTransformer(source, device="cpu", model_kwargs=options)
         tokenizer = model.tokenizer
     else:
-        loader = AutoModelForQuestionAnswering if kind == "reader" else AutoModelForSequenceClassification
-        model = loader.from_pretrained(source, **options)
+        model = AutoModelForSequenceClassification.from_pretrained(source, **options)
         tokenizer = AutoTokenizer.from_pretrained(source)
     # Unequal lengths, or the trace would leave the attention mask out.
     example = tokenizer(["A short one.", "And one that is longer than the first."], padding=True, return_tensors="pt")
-    wide = kind in ("entailment", "reader")
+    wide = kind == "entailment"
     inputs = {name: example[name] for name in (_INPUTS[:2] if wide else _INPUTS) if name in example}
     axes = {name: {0: "texts", 1: "tokens"} for name in inputs} | {"output": {0: "texts"}}
     model = Adapted(model) if wide else _OneOutput(model)

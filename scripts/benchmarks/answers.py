@@ -6,6 +6,7 @@ reply must and must not hold, then commands. A false claim answers what has no r
 
 import argparse
 import json
+import logging
 import re
 import tempfile
 from collections import defaultdict
@@ -126,6 +127,7 @@ def _by_kind(marks: dict[str, list[bool]]) -> str:
 
 
 def main() -> None:
+    logging.disable()  # there is no chat model, by design
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "files", type=Path, nargs="+", help="weeks, or LongMemEval's evidence_turns.jsonl; run with TZ=UTC"

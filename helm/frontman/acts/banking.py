@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from helm.frontman.acts.correcting import is_bare_correction, replace_last_shown
 from helm.frontman.routing import REMINDING
-from helm.memory.banking import Banker, _bank
+from helm.memory.banking import Banker
 from helm.memory.statements.extractor import Extractor
 from helm.memory.statements.heard import Heard, Sentence
 from helm.memory.statements.readings import Kind
@@ -19,15 +19,14 @@ LONGEST_AT_ONCE = 1500  # characters; a longer message is recallable at once, an
 _NOT_A_BAN = re.compile(r"(?:don['’]?t|do not) (?:let me )?forget\b", re.IGNORECASE)
 
 
-class TurnBanker(Banker):
+class TurnBanker:
     def __init__(self, store: Store, embedder: Embedder) -> None:
-        super().__init__(store, embedder)
-        self._extractor = _ChatExtractor(embedder)
+        self._banker = Banker(store, embedder, _ChatExtractor)
 
     def bank_now(self, tx: Transaction, message: Event[Message]) -> None:
         """In the transaction that records it. The sweeper then never sees it unread, so it is banked once."""
         if not message.payload.asks and len(message.payload.text) <= LONGEST_AT_ONCE:
-            _bank(tx, *self._notice([message])[0])
+            self._banker.bank_in(tx, message)
             replace_last_shown(tx, message)
 
 

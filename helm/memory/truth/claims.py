@@ -29,7 +29,7 @@ _CHANGE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CORRECTS = re.compile(
-    r"^\W*(?:sorry|oops|wait|no,|actually|correction|scratch that|my bad|make that|I meant?)\b", re.IGNORECASE
+    r"^\W*(?:sorry|oops|wait|no(?=,)|actually|correction|scratch that|my bad|make that|I meant?)\b", re.IGNORECASE
 )
 _ADDS = re.compile(r"\b(?:also|too|as well|another|second|other|extra|additional|plus|still)\b", re.IGNORECASE)
 _ENDS = re.compile(
