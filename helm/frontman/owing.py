@@ -73,9 +73,11 @@ def _item(promise: Promise) -> str:
     who, what = _yours(promise.who or ""), one_line(_yours(promise.what), WIDEST).rstrip(".")
     unsaid = bool(who) and not re.search(rf"\b{re.escape(who)}\b", what)
     if promise.direction is Direction.OWED:
-        if what.startswith("hear"):
+        if who and what.startswith("hear"):
             return f"word from {who}"
-        return f"{who or 'someone'} to {what}" if promise.deed else f"{who} for {what}" if unsaid else what
+        if promise.deed and not who:
+            return f"this: “{one_line(promise.quotes[0].text, WIDEST)}”"
+        return f"{who} to {what}" if promise.deed else f"{who} for {what}" if unsaid else what
     if not unsaid:
         return what
     if not promise.deed:

@@ -21,11 +21,11 @@ _ADVERBS = r"(?: (?:still|ever|actually|currently|already|really|even|just))*"
 _ON_ME = r"(?:waiting|counting|relying|depending|chasing|blocked)(?: \w+)?? (?:on |for )?(?:me|us)\b|\bfrom (?:me|us)\b"
 _MINE = re.compile(
     rf"{_ON_ME}|\b(?:i|we)(?:'ve| have|'m| am)?{_ADVERBS} (?:owe\b|owing|indebted|undert|promis|sa(?:y|id) (?:i|we)|t(?:ell|old)"
-    r"|agree|commit|offer"
+    r"|agree|commit|offer|(?:yet |left )?to do\b"
     r"|(?:supposed|meant|need|have|got|due) to (?!wait|chase|be (?:getting|receiving)(?!.* to )|receive|hear|get \w+ from)|on the hook"
     r"|sen[dt]|pa(?:y|id)|g[ai]ve|return|call|email|repl|finish|(?:get|got|gotten) (?:back|round|around) to)"
     r"|\bi have not\b|\bi haven't (?:done|sent|paid)|\b(?:promises|commitments) (?:have |did )?i\b"
-    r"|\bmy (?:\w+ )?(?:plate|promises|commitments|debts|side|end|court)\b"
+    r"|\b(?:promises|commitments) to (?!me\b|us\b)|\bmy (?:\w+ )?(?:plate|promises|commitments|debts|side|end|court)\b"
 )
 _THEIRS = re.compile(
     r"\b(?:owes?|owed|owing|promis\w+|sen[dt]\w*|g[eo]t\w*|giv\w+|bring\w*|pa(?:y|id)\w*|due|back|deliver\w*)(?: to)? (?:me|us)\b"
@@ -53,6 +53,11 @@ _ASKING = terms(
     undertaking hold drop forget forgot yet turn money world office"""
     + " ".join(("", *DEEDS.values()))
 )
+# The record seldom says who belongs to a group, so a question about one gets all that is open.
+_GROUP = re.compile(
+    r"\b(?:(?:the|my|our) (?:\w+ )??)?(?:family|relatives|(?:grand)?(?:kids|children)|boys|girls|friends|neighbou?rs|staff|team"
+    r"|colleagues|employees|customers|clients|suppliers|vendors|wholesalers|contractors|trades\w+|tenants|students|parents)\b(?!')"
+)
 _PICKS_OUT = re.compile(r"\b(?:the|that(?! \w+(?:s|ed|n)\b)|those|my|our|his|her|their|\w+'s) (?=(\w+))")
 _PARTY = re.compile(r"\b(?:owe|does|did|has|is|from|to|on|for|with|promised?|tell|told) (?=(\w+))")
 
@@ -77,6 +82,9 @@ def asked_of(
     times = find_times(question, now, "future")
     people, found = _with_whom(store, question, known, project)
     rest = _without(lower, [*people, *(when.span for when in times)])
+    if _GROUP.search(lower) and not whether and all(_GROUP.search(span.of(lower)) for span in people):
+        rest = _GROUP.sub("_", rest)
+        people, found = (people, found) if found else ([], list(known))
     wanted = terms(rest) - _ASKING
     if _names_a_stranger(question, rest, wanted - {term for promise in known for term in terms(promise.what)}):
         return None

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from helm.memory.dates.finding import When, find_times
 from helm.memory.dates.noticing import is_certain
 from helm.memory.promises.matters import DEEDS, Direction, Due, Matter, State
-from helm.memory.promises.pledges import Pledge, Wording, move_in, pledge_in
+from helm.memory.promises.pledges import REPAYMENT, Pledge, Wording, move_in, pledge_in
 from helm.memory.promises.reports import gist_of, report_in
-from helm.memory.promises.wording import clauses, is_someone, respelt, with_it_named
+from helm.memory.promises.wording import clauses, frame, is_someone, respelt, with_it_named
 from helm.memory.sentences import is_question
 from helm.memory.statements.heard import Heard, Sentence
 from helm.memory.statements.readings import Kind
@@ -28,6 +28,8 @@ _DEADLINE = re.compile(r"\b(?:by|before|due|than)\b", re.IGNORECASE)
 _ABOUT = re.compile(
     r"\b(?:from|of|about|since|for|the) $|\b(?:lent|borrowed|gave|took|left)(?: \w+)? (?:at|on|in) $", re.IGNORECASE
 )
+_REPAID = frame(REPAYMENT)
+_LENT = re.compile(r"\b(?:lent|loaned|borrowed)\b", re.IGNORECASE)
 _SPEAKS = re.compile(r"\b(?:i'd|i'll|he'd|she'd|they'd|he'll|she'll|would|will)\b", re.IGNORECASE)
 
 
@@ -40,12 +42,13 @@ class Said(NamedTuple):
 
 
 def hear(heard: Heard) -> Iterator[Said]:
-    for sentence in heard.sentences:
+    for n, sentence in enumerate(heard.sentences):
         if is_question(sentence.text):
             continue
         lead_in, sayings = "", []
+        previous = heard.sentences[n - 1].text[-LONGEST:] if n else ""
         for clause in clauses(sentence.text):
-            if len(clause) <= LONGEST and (said := _hear(heard, sentence, clause, lead_in)):
+            if len(clause) <= LONGEST and (said := _hear(heard, sentence, clause, lead_in, previous)):
                 sayings.append(said)
             lead_in += f"{clause}. "
         yield from sayings
@@ -74,7 +77,7 @@ def _only_for_now(heard: Heard, text: str) -> bool:
     )
 
 
-def _hear(heard: Heard, sentence: Sentence, clause: str, lead_in: str) -> Said | None:
+def _hear(heard: Heard, sentence: Sentence, clause: str, lead_in: str, previous: str) -> Said | None:
     times = find_times(clause, heard.message.said_at, "future")
     words, due = _without_times(clause, times, heard)
     pledge = pledge_in(words)
@@ -84,20 +87,24 @@ def _hear(heard: Heard, sentence: Sentence, clause: str, lead_in: str) -> Said |
     if report and report.state is State.DROPPED:
         return None if _only_for_now(heard, clause) else Said(sentence, lead_in, report.matter, report.state)
     if pledge:
-        matter = replace(with_it_named(pledge.matter, lead_in), due=due)
+        matter = replace(with_it_named(pledge.matter, lead_in or previous * bool(_LENT.search(previous))), due=due)
         return Said(sentence, lead_in, matter, "promises", weak=not _binds(pledge, due, sentence))
     if due and (moved := move_in(words)):
         return Said(sentence, lead_in, replace(moved, deed=None, due=due), "moves")
-    if report and (report.matter.deed in DEEDS or report.matter.is_bare or _supports(sentence, Kind.COMPLETED)):
+    if report and (_is_a_deed(report.matter) or _supports(sentence, Kind.COMPLETED)):
         return Said(sentence, lead_in, report.matter, report.state)
     return None
+
+
+def _is_a_deed(matter: Matter) -> bool:
+    return matter.deed in DEEDS or matter.is_bare or (matter.direction is Direction.OWES and bool(matter.who))
 
 
 def _binds(pledge: Pledge, due: Due | None, sentence: Sentence) -> bool:
     """ "I'll check" binds nobody: it takes a person, a date or something to hand over."""
     matter = pledge.matter
     handed = matter.deed in ("send", "pay") and not matter.is_bare
-    if pledge.wording is Wording.SWORN and (matter.who or due or matter.deed in DEEDS):
+    if pledge.wording is Wording.SWORN and (matter.who or due or matter.deed in DEEDS or _REPAID.search(matter.what)):
         return True
     if pledge.wording:
         return bool(matter.who and (sentence.kind or handed or is_someone(matter.who))) or _supports(

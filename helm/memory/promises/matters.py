@@ -54,11 +54,18 @@ DEEDS = {
     "buy": "buy bought order pick collect",
     "fix": "fix repair mend",
     "introduce": "introduce intro connect",
+    "sign": "sign countersign fill",
     "finish": "finish complete do did done sort handle wrap",
 }
 _DEED_OF = {stem(verb): deed for deed, verbs in DEEDS.items() for verb in verbs.split()}
+_DEED_OF |= {
+    stem(past): stem(verb)
+    for verb, *pasts in map(str.split, ("take took taken", "run ran", "drive drove driven", "teach taught", "feed fed"))
+    for past in pasts
+}
+_FORM = re.compile(r"\b(?:slips?|forms?|sign\w*)\b", re.IGNORECASE)
 MONEY = re.compile(
-    r"[$£€]|\b(?:money|cash|quid|bucks|dollars?|euros?|pounds|rent|deposit|payment|refund)\b|^\d+(?: for|$)",
+    r"[$£€]|\b(?:money|cash|quid|bucks|dollars?|euros?|pounds|rent|deposit|payment|refund|rebate)\b|^\d+(?: for|$)",
     re.IGNORECASE,
 )
 _ALSO_KEEPS = {("send", "make"), ("buy", "send"), ("send", "buy"), ("send", "book"), ("send", "introduce")}
@@ -158,6 +165,10 @@ def _same_deed(said: Matter, promise: Matter, same_thing: bool) -> bool:
         return bool(MONEY.search(said.thing)) or (same_thing and bool(MONEY.search(promise.thing)))
     if deeds == {"send", "contact"}:
         return same_thing and said.deed == "send"
-    if promise.deed not in DEEDS:  # whoever was to "knock up" the plan may report that they sent it
+    if said.deed == "sign":  # a form wants only signing, but a signed contract has yet to be sent
+        return same_thing and (promise.deed == "finish" or bool(_FORM.search(promise.what)))
+    if (
+        promise.deed not in DEEDS or promise.deed == "sign"
+    ):  # whoever was to "knock up" the plan may report that they sent it
         return same_thing and said.deed in ("send", "fix", "make")
     return same_thing and (promise.deed == "finish" or (said.deed, promise.deed) in _ALSO_KEEPS)

@@ -85,7 +85,8 @@ def _from_the_operators_side(saying: Said, message: Event[Words], talk: Talk) ->
         if not (named := talk.listener()):  # said to an assistant
             return None
     elif who in PRONOUNS:
-        named = talk.person(saying.lead_in + saying.sentence.text.partition(matter.what or "\0")[0])
+        before = re.split(rf"{re.escape(matter.what or '$')}|(?i:\b{who}\b)", saying.sentence.text, maxsplit=1)[0]
+        named = talk.person(saying.lead_in + before)
     elif who or not (named := talk.listener()):
         return matter, []
     return (replace(matter, who=named[0]), [named[1]]) if named else (replace(matter, who=None), [])

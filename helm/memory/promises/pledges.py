@@ -19,6 +19,8 @@ _AGREED = r"(?:promised?|agreed|committed|offered|volunteered|undert(?:ook|aken)
 _FOR_ME = r"(?=.*\b(?:me|us|my|our|back)\b)"
 _DO = r"(?P<do>\w.*)"
 _THING = r"(?P<thing>.+)"
+REPAYMENT = r"\b(?:refund|rebate|deposit|credit note|reimbursement|compensation|payout|money back)\b"
+_BACK = rf"(?:(?!(?:no|not|to|of|for|if|\w+n't)\b)\S+ ){{0,4}}?{REPAYMENT}"
 
 # The wording itself says that there is a promise, whatever the classifier makes of it.
 _SWORN = [
@@ -53,9 +55,39 @@ _SWORN = [
     ),
     (OWED, frame(rf"{_WHO}{_HAS}{_AGREED}(?: me| us)? to {_DO}")),
     (OWED, frame(rf"{_WHO}{_IS}(?:supposed|meant) to {_FOR_ME}{_DO}")),
+    (
+        OWED,
+        frame(
+            rf"(?!i\b|we\b|you\b){_WHO} (?:still (?:has|have|needs?)|has yet|have yet) to {_FOR_ME}"
+            r"(?P<do>(?:pay|repay|refund|return|send|give|bring) .+)"
+        ),
+    ),
     (OWED, frame(rf"{_WHO}{_HAS}(?:owes?|promised) (?:me|us) {_THING}")),
     (OWED, frame(rf"{_WHO}{_HAS}promised (?P<thing>(?:an?|the|some) .+)")),
     (OWED, frame(rf"{_I}owed {_THING} (?:by|from) {_WHO}\b")),
+    # Money that is to come back is told in passing, often with nobody promising it.
+    (
+        OWED,
+        frame(
+            rf"(?:(?:i|we)(?:'m|'re|'ll| am| are| will)? )?{FILLER}(?:due|owed|expecting|awaiting|waiting (?:on|for)|been promised"
+            rf"|(?:should|meant to|supposed to) (?:get|be getting|see)|(?:be )?getting) (?P<thing>{_BACK}.*)"
+        ),
+    ),
+    (
+        OWED,
+        frame(
+            rf"(?!.*\bto (?-i:[A-Z]))(?P<thing>{_BACK}(?: (?:from|for|on|of)(?: \S+){{1,4}}?)?)(?:'s| is| are)? {FILLER}"
+            r"(?:on (?:its|the) way|to (?:come|follow)|coming|due back|pending"
+            r"|(?:should|will) (?:come|arrive|land|follow|be (?:back|with (?:me|us)|in (?:my|our))))\b"
+        ),
+    ),
+    (
+        OWED,
+        frame(
+            rf"(?!i\b|we\b){_WHO}(?:'ll| will|{_IS}going to|(?: is|'s| are|'re)(?= \w+ing )) (?P<do>(?:refund|reimburs)\w* .+"
+            rf"|(?:send|issu|giv|return|rais|process)\w* (?:(?:me|us) |(?=(?:an?|my|our|the) )){_BACK}.*)"
+        ),
+    ),
 ]
 # As true of a build or a train as of a person.
 _EXPLICIT = [

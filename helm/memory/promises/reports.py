@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from helm.memory.promises.matters import Direction, Matter, State, deed_of
-from helm.memory.promises.wording import ANYONE, FILLER, PERSON, action, frame, people_in, thing_owed
+from helm.memory.promises.wording import ANYONE, FILLER, NAME, PERSON, action, frame, people_in, thing_owed
 
 OWES, OWED = Direction.OWES, Direction.OWED
 _WHO = rf"(?P<who>{ANYONE})"
@@ -15,7 +15,7 @@ _END = r"(?: any ?more| after all| now)?(?:,.*)?$"
 _I = rf"{FILLER}(?:(?:i|we)(?:'ve| have)? )?{FILLER}"
 _DID = (
     r"(?:\w+[^e\W]ed|sent|paid|repaid|gave|given|got|brought|lent|rang|spoke"
-    r"|drew|ran|spoken|told|wrote|written|made|built|bought|did|done|read|let|took|put)\b"
+    r"|drew|ran|spoken|told|wrote|written|made|built|bought|did|done|read|let|took|taken|drove|taught|fed|put)\b"
 )
 
 _CANCELS = [
@@ -66,12 +66,14 @@ _BARE = frame(
 _RECEIVED = frame(rf"{_I}(?:got|received|(?P<heard>heard)(?: back)?) (?!back to|in touch|it done)(?P<thing>.+)")
 _ARRIVED = frame(
     rf"{_THING}(?: has| have|'s)? {FILLER}(?:(?:came|come) (?:in|through|back)|came$"
+    r"|cleared$|(?:hit|(?:is |are )?(?:back )?in) (?:my|our|the) (?:account|bank)|(?:is )?back on (?:my|our|the) card"
     r"|arrived|landed|turned up|showed up|(?:is|are) (?:in|here)(?=$| from | now)|(?:has |have )?(?:now )?been received)(?P<from> from .+)?"
 )
 _PASSIVE = frame(
     rf"{_THING}(?: is| are| was| were|'s| has| have)? {FILLER}(?:been )?(?:all )?"
     r"(?P<verb>posted|emailed|ordered|transferred|sent|paid|done|finished|submitted"
-    r"|booked|delivered|returned|signed|filed|fixed|renewed|sorted|(?:went|gone) (?:out|off))(?P<to> (?:to|for) .+)?(?: now)?$"
+    r"|written|drafted|bought|collected|refunded|repaid|settled|handed in|dropped off"
+    r"|booked|delivered|returned|signed|filed|fixed|renewed|sorted|(?:went|gone) (?:out|off|through))(?P<to> (?:to|for) .+)?(?: now)?$"
 )
 _HOLDS = frame(
     rf"{_WHO}(?:'s got| has got| has| have| got| now has) (?P<thing>(?:his|her|their|the) .+?)(?: back| now)?$"
@@ -80,7 +82,7 @@ _CAME_THROUGH = frame(rf"{_WHO}(?: has|'s)? {FILLER}(?:came|come) (?:through|goo
 _MINE = frame(rf"{_I}(?P<do>{_DID}.*)")
 _THEIRS = frame(rf"{_WHO}(?: has| have|'s|'ve)? {FILLER}(?P<do>{_DID}.*)")
 _ELSEWHERE = frame(
-    rf"\w+ (?:(?!me\b|us\b|it\b|her\b|them\b)(?:{PERSON}) (?:the|a|an|his|her|back)\b|.*\bto (?!me\b|us\b)(?-i:[A-Z]))"
+    rf"\w+ (?:(?!me\b|us\b|it\b|her\b|them\b)(?:{PERSON}) (?:the|a|an|his|her)\b|{NAME} back\b|.*\bto (?!me\b|us\b)(?-i:[A-Z]))"
 )
 
 # For a sentence that fits no frame, and so must name what it closes.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from helm.memory.entities.lexicon import fold, known_as
 from helm.memory.entities.names import TITLES
-from helm.memory.entities.relations import relations_in
+from helm.memory.entities.relations import is_relation_word, relations_in
 from helm.memory.promises.matters import MONEY, Direction, Matter, deed_of, plain_form, terms
 from helm.memory.terms import FUNCTION_WORDS
 
@@ -37,9 +37,25 @@ _OWNER = re.compile(rf"(?:the )?(?P<who>his|her|their|your|(?:{ROLE}|{NAME}|{_WO
 _NAMED = re.compile(rf"(?<![\w'])(?:{NAME}|my {_WORD})", re.IGNORECASE)
 _CLAUSE = re.compile(
     r"[;:] | [-–—] |,? but |,? (?:and|so) (?!i (?:said|agreed)(?: yes| ok| sure| i would| i will)?(?:[.,!]|$))"
-    r"(?=(?:then )?(?:i|we|he|she|they|also|never mind|still"
+    r"(?=(?:then )?(?:i|we|he|she|they|it's|also|never mind|still"
     rf"|need|will|paid|sent|got|told|\w+ed|{NAME} (?:said|owes|will|sent|paid|doesn't))\b)"
     r"|, (?=(?:i|we|he|she|they|still|need|will|haven't|not|thanks|so)\b)",
+    re.IGNORECASE,
+)
+# Words that only say who somebody is, and would part them from their verb.
+_DESCRIBED = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"^(?:my|our|the|their|his|her) (?:[\w'-]+ ){{0,4}}[\w'-]+, ({NAME}),(?= (?!i\b|we\b|and\b))",
+        rf"^(?:their|his|her) {_WORD} ({NAME})",
+        rf"({NAME}), (?:who|my|our|the|from) [^,]{{1,60}},(?= (?:that|i'd|i'll|said|says|promised|has|is|will|owes)\b)",
+    )
+]
+# "Sam rang and promised to send it": the second verb is Sam's too.
+_SAME_SUBJECT = re.compile(
+    rf"^(?P<who>{PERSON}|{_WORD}) (?-i:is|was|came|rang|wrote|[a-z]+ed)\b(?:(?!\b(?:i|we)\b)[^,;])*?(?P<joint>,? and|,) "
+    r"(?=(?P<theirs>(?:says|said|reckons|swears|promised) (?:he|she|they)\b|(?:promised|offered|agreed) (?:to \w+ )?(?:me|us)\b)"
+    r"|(?:promised|offered|agreed) to\b)",
     re.IGNORECASE,
 )
 _OPENING = re.compile(
@@ -75,7 +91,9 @@ _MACHINES = frozenset(
 _ERRAND = re.compile(
     r"^(?:pop|come|go|nip|swing|stop|call)(?: (?:round|over|by|in|back|out))? (?:and|to) (?=\w+ )", re.I
 )
-_HANDS_BACK = re.compile(r"(?:t(?:ake|ook|aken)|pop\w*|run|ran|put) .*\b(?:back|round|over|in the post)\b", re.I)
+_HANDS_BACK = re.compile(
+    r"(?:t(?:ake|ook|aken)|pop\w*|run|ran|put) (?:(?!before|after|when).)*\b(?:back|round|over|in the post)\b", re.I
+)
 
 
 def frame(source: str) -> re.Pattern[str]:
@@ -90,10 +108,19 @@ def respelt(sentence: str) -> str:
 
 
 def clauses(sentence: str) -> Iterator[str]:
-    for clause in _CLAUSE.split(respelt(sentence)):
+    for clause in _CLAUSE.split(_with_plain_subjects(respelt(sentence))):
         opening = _OPENING.match(clause)
         if bare := clause[opening.end() if opening else 0 :].strip(" .!,"):
             yield bare
+
+
+def _with_plain_subjects(sentence: str) -> str:
+    for pattern in _DESCRIBED:
+        sentence = pattern.sub(r"\1", sentence)
+    same = _SAME_SUBJECT.match(sentence)
+    if same and (same["theirs"] or ("and" in same["joint"] and (is_someone(same["who"]) or " " in same["who"]))):
+        return f"{sentence[: same.start('joint')]}; {same['who']} {sentence[same.end() :]}"
+    return sentence
 
 
 def is_name(words: str) -> bool:
@@ -113,7 +140,7 @@ def is_machine(words: str) -> bool:
 
 def with_it_named(matter: Matter, lead_in: str) -> Matter:
     """ "Lent Gary my drill, he's bringing it back": the last thing before it in the sentence."""
-    things = re.findall(rf"\b(?:the|my|our|his|her|an?) {_WORD}(?: {_WORD}){{0,2}}", lead_in, re.IGNORECASE)
+    things = re.findall(rf"(?<!for )\b(?:the|my|our|his|her|an?) {_WORD}(?: {_WORD}){{0,2}}", lead_in, re.IGNORECASE)
     things = [thing for thing in things if not is_someone(thing) and thing.lower() != (matter.who or "").lower()]
     if not things or terms(matter.thing) or not re.search(r"\b(?:it|them)\b", matter.thing):
         return matter
@@ -153,6 +180,8 @@ def action(direction: Direction | None, words: str, who: str | None = None) -> M
         and re.match(r"\s*(?:$|about|back)", rest)
     ):
         deed = "contact"
+    if verb.lower().startswith("refund"):  # it will be reported as "the refund"
+        rest = f"refund {rest.strip()}"
     return Matter(direction, who, words, deed, rest.strip())
 
 
@@ -188,6 +217,12 @@ def people_in(text: str) -> list[str]:
                 words = words.partition(" ")[2]
             elif not acts or words.endswith("ed"):
                 continue
+        if words.lower().startswith("my ") and not any(relations_in(words)):
+            continue
+        # "My old Bosch drill" names a make.
+        described = re.search(r"\b(?:my|our|an?)(?: ([a-z]+))?$", before)
+        if described and not is_someone(words) and not is_relation_word(described[1] or ""):
+            continue
         if not (words.isupper() or re.search(r"\b(?:the|in|a)$", before, re.IGNORECASE) or re.search(r"\d", words)):
             found.append(words)
     found = found or re.findall(
