@@ -15,26 +15,39 @@ NEWS = ("tell", "remember")
 REPLIES = ("confirm", "cancel")
 BEYOND = ("hard", "action")  # the small model, and Helm
 
-# A general-sounding question may name something on record, so a small chance is worth a look there.
-WORTH_A_LOOK = 0.1
+WORTH_A_LOOK = 0.1  # the chance that talk, or a request beyond the small model, is about the record after all
 SURE = 0.55  # of a command
+PLAIN = 0.8  # so sure that the words around it do not matter
 MOST_SENTENCES = 4  # a longer message is an account of something, though it may end in a question
 WORTH_ASKING = 0.03  # the chance of a command at which a trusted engine is offered the acts
 
 # The words that ask for a reminder. There is none without them, and they are no part of its text.
 REMINDING = re.compile(
-    r"""\b(?:(?:remind(?:ing)?|ping|nudge|prod|poke|prompt|alert|buzz|bug|wake|warn|notify|tell)[ ](?:me|us)(?![ ]never)(?:[ ]up)?
+    r"""\b(?:(?:remind(?:ing)?|ping|nudge|prod|poke|prompt|alert|buzz|bug|wake|warn|notify|tell
+        |nag|pester|chase|text|message|(?:shout|yell|holler)[ ]at)
+        [ ](?:me|us)(?![ ]never)(?:[ ]up)?
     |(?:(?:i(?:['’]d|[ ]would)?[ ](?:like|need|want)|set(?:[ ]up)?|add|create|make|put(?:[ ]in)?|give|drop|send|new|one[ ]more)[ ])?
         (?:me[ ])?(?:an?[ ])?(?:reminder|nudge|prod|timer|alarm)(?:[ ]please)?(?:[ ]for(?=[ ]\d))?
+    |give[ ](?:me|us)[ ]an?[ ](?:shout|yell|bell|buzz|kick|poke|ping|heads[- ]up)
     |(?:i\S*[ ]\w+[ ](?:to[ ])?)?be[ ]reminded|(?:don['’]?t|do[ ]not)[ ]let[ ]me[ ](?:forget|miss)|make[ ]sure[ ]i|jog[ ]my[ ]memory)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 # "has Farouk signed yet" asks, with no mark to show it. "did the dishes" and "will send it" tell.
 _INVERTED = re.compile(r"(?i:has|is|does|was|are|were) (?:it|the|that|[A-Z]\w+) [^,.!]+")
+_DIGESTING = re.compile(r"(?:\b(?:to|and|cannot|not)|n['’]?t) digest\b|\bdigest(?:ing|ed|ion)\b", re.IGNORECASE)
+# A price, or what somebody once did, is no debt unless the question says so.
+_NO_DEBT = re.compile(
+    r"""(?!.*\b(?:owe|owing|promis|sa(?:y|id)|tell|told|agree|commit|offer|sign|volunt|undert|still|yet|due|wait|suppos|mean|need|forg|back))
+    (?:(?:what|how[ ]much)[ ]did\b|.*\b(?:charges?|costs?|come[ ]to)\b|what[ ]does[ ].*[ ]do[ ]for\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # Wordings that can mean only one thing.
 _PLAINLY = re.compile(
     r"""(?:(?:helm|please|ok|okay|and|also|(?:can|could|would|will)[ ]you)\b[ ,]+)*
-    (?:(?P<remind>remind[ ]me[ ](?:to|at[ ]\d|every|tomorrow|tonight|in[ ](?:\d+|an?)[ ](?:min|hour|day|week)\w*)\b)
+    (?:(?P<remind>(?:(?:remind|nudge|prod)[ ]me|give[ ]me[ ]a[ ](?:shout|nudge|prod))
+        [ ](?:to|at[ ]\d|every|tomorrow|tonight|in[ ](?:\d+|an?)[ ](?:min|hour|day|week)\w*)\b)
+    |(?P<whether>(?:did|have|had)(?:n['’]?t)?[ ](?:i|we)[ ](?:(?:ever|actually|already|finally|really|definitely)[ ])?
+        (?:decided?|settled?[ ]on)\b(?![ ](?:any|some|what|wh[eio]|how))(?!.*\bor\b(?![ ]not)))
     |(?P<forget>(?:forget|erase)[ ](?:what|everything|anything|all)[ ](?:I[ ](?:\w+[ ])?(?:said|told)|you[ ]know|about)\b(?![^,;]*[,;]))
     |(?P<mute>(?:cancel|delete|remove)[ ](?:the|my|that)[ ](?:\w+[ ]){0,3}reminder\b
         |(?:don['’]?t|do[ ]not|no[ ]need[ ]to)[ ]remind[ ]me[ ](?:to|about)\b))""",
@@ -72,6 +85,7 @@ class Router:
                 return _intent(_uncommanding(whole), whole.text, whole.states)
             doubt = sum(whole.chances[label] for label in (*COMMANDS, "remember", "action"))
             return _intent(whole, whole.text, whole.states)._replace(may_command=doubt >= WORTH_ASKING)
+        parts = [_in_context(part, whole) for part in parts]
         commands = [part for part in parts if part.kind in COMMANDS]
         asking = [part for part in parts if is_question(part.text) and part.kind not in (*COMMANDS, *NEWS)]
         tells = len(parts) < len(spans) or any(part.states for part in parts)
@@ -97,7 +111,9 @@ def _judged(text: str, chances: dict[str, float], stated: dict[str, float]) -> _
     asked, statement = inverted or is_question(text), 1 - sum(stated[label] for label in NOT_KINDS)
     chances = chances | {"tell": 0} if inverted or text.endswith("?") else chances
     chances = chances if REMINDING.search(text) else chances | {"remind": 0}
+    chances = chances | {"digest": 0} if _DIGESTING.search(text) else chances
     kind = plain.lastgroup or "" if (plain := _PLAINLY.match(text)) else _likeliest(chances)
+    kind = "record" if kind in ("owes", "owed") and _NO_DEBT.match(text) else kind
     news = sum(chances[label] for label in NEWS)
     # Losing a statement costs more than keeping a question, so the extractor's opinion breaks a near tie.
     if not asked and kind not in (*NEWS, *COMMANDS, *REPLIES) and statement >= 0.5 and news * 3 >= chances[kind]:
@@ -118,6 +134,19 @@ def _needed(kind: str) -> float:
     return 0.4 if kind in ("status", "digest", "review", *BEYOND, *REPLIES) else SURE  # these change nothing
 
 
+def _in_context(part: _Part, whole: _Part) -> _Part:
+    """A passing remark can sound like a command, so one that is in doubt needs the whole message to agree."""
+    if whole.kind in ("research", "handoff") and whole.chances[whole.kind] >= PLAIN and part.chances[whole.kind] >= 0.4:
+        return part._replace(kind=whole.kind)
+    if part.kind not in COMMANDS or part.kind in (whole.kind, "remind") or part.chances[part.kind] >= PLAIN:
+        return part
+    if _PLAINLY.match(part.text):
+        return part
+    if is_question(part.text):
+        return part._replace(kind=whole.kind if whole.kind in QUESTIONS else "general")
+    return part._replace(kind="tell", states=True)
+
+
 def _speaks(text: str, spans: list[Span], own: list[Span]) -> bool:
     """Whether it is all the speaker's own words: nothing pasted, quoted or forwarded."""
     introduces = any(line.rstrip().endswith(":") for line in text.strip().splitlines()[:-1])
@@ -132,5 +161,7 @@ def _uncommanding(part: _Part) -> _Part:
 
 def _intent(part: _Part, question: str, tells: bool) -> Intent:
     about_them = sum(part.chances[label] for label in QUESTIONS)
-    look = part.kind in QUESTIONS or (part.kind in ("general", *BEYOND) and about_them >= WORTH_A_LOOK)
+    # Only the record can tell "How old is Pickle?" from "How old is Saturn?".
+    asks = part.kind == "general" and is_question(part.text)
+    look = part.kind in QUESTIONS or asks or (part.kind in ("general", *BEYOND) and about_them >= WORTH_A_LOOK)
     return Intent(part.kind, look, question, not tells and part.kind not in NEWS)

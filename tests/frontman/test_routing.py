@@ -1,0 +1,35 @@
+import pytest
+
+from helm.frontman.routing import COMMANDS, Router
+
+
+@pytest.fixture(scope="module")
+def router(embedder):
+    return Router(embedder)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("did i decide to paint the hall green", "whether"),
+        ("Have we actually settled on Porto?", "whether"),
+        ("What did Ansel bring me from Ghent?", "record"),
+        ("What does Mireille charge us for a deep clean?", "record"),
+        ("give me a shout at five to feed the meter", "remind"),
+        ("I'd like a careful comparison of standing desks. No hurry.", "research"),
+    ],
+)
+def test_the_kind(router, text, kind):
+    assert router.intent(text).kind == kind
+
+
+@pytest.mark.parametrize("text", ["How old is Saturn?", "what does wendeline do for a living"])
+def test_a_question_that_sounds_general_is_looked_up(router, text):
+    assert router.intent(text).look
+
+
+@pytest.mark.parametrize(
+    "text", ["Long meeting. I need an hour to digest.", "Sang flat at the wedding. We shall never mention it."]
+)
+def test_talk_is_no_command(router, text):
+    assert router.intent(text).kind not in COMMANDS
