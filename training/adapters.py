@@ -12,7 +12,7 @@ from helm.seats.encoder_files import ENTAILMENT
 BATCH = 16
 
 
-def fit_adapter(batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-3):
+def fit_adapter(batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-3, further=False):
     """`batch_of(examples)` gives the tokenizer's tensors; `loss_of(examples, tokens, scores)` gets a row for each token."""
     torch.manual_seed(0)
     model = AutoModelForSequenceClassification.from_pretrained(ENTAILMENT)
@@ -20,6 +20,9 @@ def fit_adapter(batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-
     adapter = torch.nn.Parameter(torch.zeros(adapted.shape))
     torch.nn.init.normal_(adapter.data[:, 0], std=0.02)
     head = torch.nn.Parameter(torch.zeros(adapted.shape[2], outputs))
+    if further:
+        with np.load(path) as saved:
+            adapter.data, head.data = (torch.tensor(saved[name]).float() for name in ("adapter", "head"))
     optimiser, steps = torch.optim.AdamW([adapter, head], rate), epochs * -(-len(examples) // BATCH)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 40, 1 - step / steps))
     for epoch in range(epochs):

@@ -1,12 +1,14 @@
 """Fits the adapter with which the reader answers from someone's notes, and refuses near misses.
 
-Usage: python -m training.reader. In `grounding/train*.txt` a block is one operator's record, and a line starts with:
+Usage: python -m training.reader [ROUND...]. Round 1 learns `grounding/train-*.txt`, and round 2 goes on to the harder
+`implied-*.txt`. In both, a block is one operator's record, and a line starts with:
 N a note; U a later note that changes the answer to that note's first question; Q a question that it answers; Y or Z one
 that it answers with yes or no; F a follow-up that it answers; X a question, or G a follow-up, that no note answers.
 After a tab come the words that answer. `pairs.tsv` has questions over two notes: updates, joins, and what only looks so.
 """
 
 import random
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,21 +90,25 @@ def loss_of(batch, tokens, scores):
     return loss / len(batch)
 
 
-def main():
-    embedder, tokenizer, chance = (
-        Embedder(Models().embedder),
-        AutoTokenizer.from_pretrained(ENTAILMENT),
-        random.Random(0),
-    )
-    blocks = [b for path in sorted(FOLDER.glob("train-*.txt")) for b in path.read_text("utf-8").strip().split("\n\n")]
-    examples = [*(e for block in blocks for e in examples_in(block, embedder, chance)), *examples_over_two()]
-    print(len(examples), "examples,", sum(example.answer is not None for example in examples), "answerable", flush=True)
+def main(rounds):
+    embedder, chance = Embedder(Models().embedder), random.Random(0)
+    tokenizer = AutoTokenizer.from_pretrained(ENTAILMENT)
+
+    def examples(pattern):
+        blocks = [b for path in sorted(FOLDER.glob(pattern)) for b in path.read_text("utf-8").strip().split("\n\n")]
+        return [example for block in blocks for example in examples_in(block, embedder, chance)]
 
     def batch_of(batch):
         return tokenizer([e.note for e in batch], [e.question for e in batch], padding=True, return_tensors="pt")
 
-    fit_adapter(batch_of, loss_of, examples, 4, WEIGHTS)
+    plain, over_two = examples("train-*.txt"), list(examples_over_two())
+    if "1" in rounds:
+        fit_adapter(batch_of, loss_of, plain + over_two, 4, WEIGHTS)
+    if "2" in rounds:
+        implied = examples("implied-*.txt")
+        harder = [*implied, *(e for e in implied if e.answer), *over_two, *chance.sample(plain, len(plain) // 5)]
+        fit_adapter(batch_of, loss_of, harder, 4, WEIGHTS, epochs=1, rate=1e-3, further=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["1", "2"])

@@ -1,9 +1,11 @@
 """A question about the operator's world: answered from the record with its evidence, or not at all."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
 from helm.frontman.answers import Answer, answer_from, answer_in_two
+from helm.frontman.bounds import Bounds
 from helm.frontman.conversations import Conversations
 from helm.frontman.grounding import SURE, Finding, Grounding
 from helm.frontman.inquiry import Found, Inquiry
@@ -14,10 +16,13 @@ from helm.frontman.routing import QUESTIONS, Intent
 from helm.frontman.settled import may_reopen, reopened, whether
 from helm.frontman.subjects import Subjects
 from helm.frontman.threads import WHICH, Reading, halves_of, readings_of
-from helm.memory.entities.directory import Entity
+from helm.memory.entities.directory import Entity, kind_of
+from helm.memory.entities.records import EntityKind
+from helm.memory.entities.spotting import entities_in
 from helm.memory.promises.matters import Direction
 from helm.memory.recall.hits import Query
 from helm.memory.recall.search import Recall
+from helm.memory.sentences import is_question
 from helm.memory.statements.readings import Kind
 from helm.memory.terms import stems_of
 from helm.memory.words import Message
@@ -27,7 +32,14 @@ from helm.store.ledger import Store
 
 LONGEST_QUESTION = 400  # characters that are read of it, from its end
 UNASKED = 0.9  # how sure the reader must be when the question sounded general
+NEAR = 0.35  # and the cosine without which it is not even asked, since the chat is waiting
 
+_OF_A_FACT = re.compile(
+    r"\W*(?:wh(?:o|at|en|ere|ich)|how (?:much|many|old|big|long))\b(?!.*\b(?:should|could|good|best)\b)", re.I
+)
+_OWN = re.compile(r"\b(?:my|our)\b|\b(?:costs?|charges?) (?:me|us)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:I|we|us|my|our)\b", re.IGNORECASE)
+_PERSONAL = (EntityKind.PERSON, EntityKind.ANIMAL)
 _OF_SOMEONE = stems_of("tell know everything anything got remind again exactly rundown background brief fill info")
 
 
@@ -36,11 +48,13 @@ class Answerer:
         self, store: Store, recall: Recall, embedder: Embedder, conversations: Conversations, sir: str
     ) -> None:
         self._store, self._recall, self._conversations, self._sir = store, recall, conversations, sir
-        self._grounding = Grounding(embedder)
+        self._grounding, self._bounds = Grounding(embedder), Bounds(embedder)
 
     def answer(self, request: Request, message: Event[Message], intent: Intent) -> Answer | None:
         """A question about the record always gets one, if only an abstention."""
-        if intent.kind not in QUESTIONS and not intent.look:
+        if intent.kind == "general" and is_question(intent.question):
+            intent = self._reconsidered(intent, request.project)
+        if not intent.look:
             return None
         earlier = self._conversations.recent(request, 0, message.seq)
         whole, abstention = message.payload.text, Answer(f"I have no record of that{self._sir}.", "abstain")
@@ -64,6 +78,18 @@ class Answerer:
         hits = self._recall.search(Query(text, 5, request.project, kind="decision"))
         return reopened(self._store, text, [hit for hit in hits if hit.id != message.id], self._sir)
 
+    def _reconsidered(self, intent: Intent, project: str | None) -> Intent:
+        """Only the record can tell "How old is Pickle?" from "How old is Saturn?". The chat model must not guess."""
+        known = [
+            entity.id for named in entities_in(self._store, intent.question, project) for entity in named.candidates
+        ]
+        of_someone = any(kind_of(self._store, entity, project) in _PERSONAL for entity in known)
+        if _OF_A_FACT.match(intent.question) and (
+            of_someone or _OWN.search(intent.question) or self._bounds.beyond_chat(intent.question) == "life"
+        ):
+            return intent._replace(kind="record", look=True)
+        return intent._replace(look=intent.look or bool(known or _FIRST_PERSON.search(intent.question)))
+
     def _answer(self, reading: Reading, message: Event[Message], intent: Intent) -> Answer | None:
         project, sir, question = message.project, self._sir, reading.question
         inquire = partial(Inquiry, self._recall, self._grounding, project=project, besides=message.id)
@@ -76,7 +102,9 @@ class Answerer:
             return whether(inquiry.findings, sir)
         if may_reopen(question) and (ruling := reopened(self._store, question, inquiry.hits, sir)):
             return ruling
-        if intent.kind not in QUESTIONS and not any(finding.chance >= UNASKED for finding in inquiry.findings):
+        if intent.kind not in QUESTIONS and not (
+            inquiry.nearness >= NEAR and any(finding.chance >= UNASKED for finding in inquiry.findings)
+        ):
             return None
         if undecided := _ambiguous(inquiry.subjects, inquiry.findings):
             return self._which(undecided)

@@ -66,12 +66,17 @@ def _worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: s
     quote = _excerpt(question, finding, brief=bool(replaced))
     if asks_yes_or_no(question) or len(answer) > LONGEST_LEAD or len(answer) > 0.7 * len(quote) or "\n" in quote:
         return said(hit, quote, sir) + _since(finding)
-    lead = f"{answer[:1].upper() + answer[1:] if answer.split()[0].isalpha() else answer}{sir}."
-    former = claim_of(finding.sentence).former.union(*(tokens_of(old.answer) for old in replaced)) - tokens_of(answer)
-    if former & tokens_of(quote) - tokens_of(question) and not _WANTS_MORE.search(question):
-        who = _who(hit)
-        return f"{lead} {who[:1].upper() + who[1:]} gave that as a change on {day(hit.at)}.{_since(finding)}"
-    return f"{lead} {said(hit, quote, '')}{_since(finding)}"
+    lead = f"{answer[:1].upper() + answer[1:] if answer.split()[0].isalpha() else answer}{sir}"
+    if _repeats_an_old_value(finding, replaced, quote, question) and not _WANTS_MORE.search(question):
+        return f"{lead}, as {_who(hit)} said {'by' if hit.undated else 'on'} {day(hit.at)}.{_since(finding)}"
+    return f"{lead}. {said(hit, quote, '')}{_since(finding)}"
+
+
+def _repeats_an_old_value(finding: Finding, replaced: Sequence[Finding], quote: str, question: str) -> bool:
+    claim, given = claim_of(quote), claim_of(finding.answer).values
+    former = claim.former.union(*(tokens_of(old.answer) for old in replaced))
+    former = former.union(*(values for sort, values in claim.values.items() if sort in given and claim.changes))
+    return bool(former & tokens_of(quote) - tokens_of(finding.answer) - tokens_of(question))
 
 
 def said(hit: Hit, quote: str, sir: str, verb: str = "said") -> str:

@@ -29,6 +29,7 @@ class Finding(NamedTuple):
     quote: Quote
     span: Span  # of the answer, in the quote
     chance: float
+    sureness: float  # that these are the very words
     yes: float
     likeness: float = 0  # the cosine between the question and the quote
     through: Quote | None = None  # another quote, without which this one would not answer
@@ -64,10 +65,10 @@ class Grounding:
         self._embedder = embedder
         self._pointer = Pointer(WEIGHTS)
 
-    def read(self, subjects: Subjects, quotes: Sequence[Quote], before: str = "") -> list[Finding]:
+    def read(self, subjects: Subjects, likeliest: Sequence[tuple[Quote, float]], before: str) -> list[Finding]:
         """What the reader made of the likeliest quotes, surest first. `before` is what a follow-up follows."""
         shown, likeness, room = list[_Shown](), list[float](), MOST_CHARACTERS
-        for quote, alike in self.likeliest(f"{before} {subjects.question}".strip(), quotes):
+        for quote, alike in likeliest:
             if room <= 0 or len(shown) == MOST_READ or (likeness and alike < likeness[0] - FAR):
                 break
             if fitted := subjects.fitted_to(quote):
@@ -81,8 +82,12 @@ class Grounding:
 
     def read_after(self, question: str, first: Quote, quotes: Sequence[Quote]) -> list[Finding]:
         """Those quotes that hold the answer once they are read after the first: it was updated, or it names someone."""
-        found = self._point([_Shown(question, first.text, quote) for quote in quotes])
-        return [finding._replace(through=first) for finding in found if finding and finding.chance >= SURE]
+        found = self._point([_Shown(question, f"{first.lead} {first.text}", quote) for quote in quotes])
+        return [
+            finding._replace(through=first)
+            for finding in found
+            if finding and min(finding.chance, finding.sureness) >= SURE
+        ]
 
     def likeliest(self, text: str, quotes: Sequence[Quote]) -> list[tuple[Quote, float]]:
         """With their cosines. The quotes come in the order of recall, which counts for a little."""
@@ -105,7 +110,7 @@ class Grounding:
         for (_, _, quote), text, pointed in zip(shown, texts, pointings, strict=True):
             start, stop = (at - len(text) + len(quote.text) for at in (pointed.start, pointed.stop))
             span = _whole_words(quote.text, max(start, 0), stop) if start >= -1 else None
-            found.append(span and Finding(quote, span, pointed.chance, pointed.yes))
+            found.append(span and Finding(quote, span, pointed.chance, pointed.sureness, pointed.yes))
         return found
 
 

@@ -48,7 +48,11 @@ class Inquiry:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return self._grounding.read(self.subjects, self._quotes, self._before)
+        return self._grounding.read(self.subjects, self._likeliest, self._before)
+
+    @property
+    def nearness(self) -> float:
+        return max((likeness for _, likeness in self._likeliest), default=0)
 
     def answer(self) -> Found | None:
         sure = [finding for finding in self.findings if finding.chance >= SURE]
@@ -62,8 +66,8 @@ class Inquiry:
         return Found(best, [old for old in sure if old.quote.hit.at < best.quote.hit.at and _differ(old, best)])
 
     @cached_property
-    def _quotes(self) -> list[Quote]:
-        return quotes_from(self._recall.store, self.hits)
+    def _likeliest(self) -> list[tuple[Quote, float]]:
+        return self._grounding.likeliest(self._asked, quotes_from(self._recall.store, self.hits))
 
     def _updates_of(self, old: Finding) -> list[Finding]:
         """A change often names only the old value, or only part of the thing, so it is looked for by those too."""

@@ -161,7 +161,5 @@ def _uncommanding(part: _Part) -> _Part:
 
 def _intent(part: _Part, question: str, tells: bool) -> Intent:
     about_them = sum(part.chances[label] for label in QUESTIONS)
-    # Only the record can tell "How old is Pickle?" from "How old is Saturn?".
-    asks = part.kind == "general" and is_question(part.text)
-    look = part.kind in QUESTIONS or asks or (part.kind in ("general", *BEYOND) and about_them >= WORTH_A_LOOK)
+    look = part.kind in QUESTIONS or (part.kind in ("general", *BEYOND) and about_them >= WORTH_A_LOOK)
     return Intent(part.kind, look, question, not tells and part.kind not in NEWS)

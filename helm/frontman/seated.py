@@ -11,7 +11,7 @@ from helm.home.settings import Settings
 from helm.seats.auditions import register_prompts
 from helm.seats.consulting import Seat
 from helm.seats.engines.choices import Choice
-from helm.seats.engines.protocol import Ask, Line, Unavailable
+from helm.seats.engines.protocol import Ask, Empty, Line
 from helm.seats.template import Turn
 from helm.store.ledger import Store
 
@@ -31,7 +31,7 @@ def speak_seated(seat: Seat, turns: Sequence[Turn], sent: Sequence[str], said: U
             seat.consult(ask, sent, said.add)
         except HelmError as error:
             log.warning("%s", error)
-            if isinstance(error, Unavailable) and "reply was empty" in str(error):
+            if isinstance(error, Empty):
                 continue
         return empty
     return len(asks)

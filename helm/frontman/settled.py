@@ -19,6 +19,7 @@ _REOPENS = re.compile(
     r"|thinking (?:of|about)|tempted|wonder\w*|reconsider\w*|revisit\w*|worth)\b",
     re.IGNORECASE,
 )
+_JOKES = re.compile(r"\b(?:(?:ha){2,}|lol|jk|kidding|joking|if|one more)\b", re.IGNORECASE)
 _EMPTY = stems_of("use using go going move moving switch try just keep make get new back instead let")
 
 
@@ -32,7 +33,7 @@ def whether(findings: Sequence[Finding], sir: str) -> Answer:
         told = ruled(finding.quote.ruling, hit, "") if finding.quote.ruling else said(hit, finding.quote.text, "")
         if yes and finding.outdated:
             return Answer(f"Not any longer{sir}. {told} That no longer stands.", "answer", (hit,), False)
-        if yes and ("in_force" in statuses or (finding.yes >= PLAINLY and not finding.quote.ruling)):
+        if yes and ("in_force" in statuses or _plainly(finding)):
             return Answer(f"Yes{sir}. {told}", "answer", (hit,), True)
         if yes:
             return Answer(f"I cannot call it settled{sir}. {told}", "answer", (hit,), False)
@@ -70,6 +71,11 @@ def _bearing(decision: Decision, floated: set[str]) -> int:
     """Naming what was rejected counts double."""
     rejected = stems_of(" ".join(decision.rejected))
     return len(floated & (stems_of(f"{decision.text} {decision.matter or ''}") | rejected)) + bool(floated & rejected)
+
+
+def _plainly(finding: Finding) -> bool:
+    """Words that were not banked as a decision count only if they are sure, in earnest and without a condition."""
+    return finding.yes >= PLAINLY and not finding.quote.ruling and not _JOKES.search(finding.quote.text)
 
 
 def _statuses(finding: Finding) -> set[str]:

@@ -4,10 +4,10 @@ import re
 
 from helm.frontman.quotes import LEAD, Quote
 from helm.memory.entities.directory import Entity
-from helm.memory.entities.lexicon import is_ordinary
+from helm.memory.entities.lexicon import fold, is_ordinary
 from helm.memory.entities.names import names_in
 from helm.memory.entities.spotting import Named, entities_in
-from helm.memory.terms import folded, stem, stems_of
+from helm.memory.terms import content_words, folded, stem, stems_of
 from helm.memory.words import Words
 from helm.store.ledger import Reader
 
@@ -40,6 +40,12 @@ class Subjects:
             if (stems := stems_of(folded(name.span.of(question))) - _RIVAL.keys())
             if not all(map(is_ordinary, name.key.split())) and name.span.of(question)[1:2].islower()
         ]
+        if question.islower():  # so a name shows only by being a rare word that is on record
+            rare = (word for word in content_words(question) if word.isalpha() and not is_ordinary(fold(word)))
+            sql = """SELECT 1 FROM keywords(?1) JOIN passages ON id = keywords.rowid
+                     WHERE NOT asks AND (?2 IS NULL OR project = ?2) LIMIT 1"""
+            unnamed = stems_of(question) - stems_of(" ".join(span.of(question) for span in known)) - _RIVAL.keys()
+            self._strangers += [{stem(w)} for w in rare if stem(w) in unnamed and store.rows(sql, f'"{w}"', project)]
 
     def mentioned_in(self, quote: Quote) -> set[str]:
         sql = "SELECT entity FROM mentions WHERE message = (SELECT seq FROM events WHERE id = ?)"

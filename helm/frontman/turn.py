@@ -51,8 +51,8 @@ class Frontman:
         self.conversations = Conversations(store)
         self._settings = settings
         self._erasure = store.last_erasure()
-        self.voice = Voice(store, self.conversations, settings)
         standard = Embedder(Models().embedder)  # the one that the shipped weights were fitted to
+        self.voice = Voice(store, self.conversations, settings, standard)
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
         self._router = Router(standard)

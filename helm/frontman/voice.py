@@ -18,7 +18,7 @@ from helm.frontman.seated import speak_seated
 from helm.frontman.seed import read_seed
 from helm.frontman.utterance import Utterance, declining, wants_length
 from helm.frontman.window import LONGEST_MESSAGE, View, Windows, turn_of, view_of
-from helm.home.settings import Models, Settings
+from helm.home.settings import Settings
 from helm.memory.beliefs.acting import told
 from helm.memory.words import Message
 from helm.seats.auditions import register_prompts
@@ -51,7 +51,7 @@ class Spoken(NamedTuple):
 
 
 class Voice:
-    def __init__(self, store: Store, conversations: Conversations, settings: Settings) -> None:
+    def __init__(self, store: Store, conversations: Conversations, settings: Settings, embedder: Embedder) -> None:
         self.state: Literal["loading", "ready", "unavailable"] = "loading"
         self.detail = ""  # the model's name, or why there is none
         self.empty_turns = 0
@@ -59,6 +59,7 @@ class Voice:
         self._settings = settings
         self._address = settings.operator.addressed_as
         self._conversations = conversations
+        self._bounds = Bounds(embedder)
         self._floor = Floor()  # guards the model, the view that its cache holds, and those that are parked
         self._view: View | None = None
         self._parked: dict[View, Snapshot] = {}
@@ -124,7 +125,6 @@ class Voice:
         home, settings = self._store.home, self._settings
         try:
             self.model = LocalModel(chat_model_path(settings.models.chat))
-            self._bounds = Bounds(Embedder(Models().embedder))
             seed = read_seed(home, self._address)
             self._windows = Windows(self._conversations, seed, self.model.count_tokens, partial(told, self._store))
             choice = choice_for(settings, "frontman")

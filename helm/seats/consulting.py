@@ -14,7 +14,7 @@ from helm.home.settings import Settings
 from helm.projects.policy import must_stay_local
 from helm.seats.catalogue import chat_model_path
 from helm.seats.engines.choices import LOCAL, PROVIDERS, Choice, choice_for
-from helm.seats.engines.protocol import Ask, Engine, Line, Listener, Rejected, Said, TooLong, Unavailable
+from helm.seats.engines.protocol import Ask, Empty, Engine, Line, Listener, Rejected, Said, TooLong, Unavailable
 from helm.seats.spending import CallEnded, CallMade, close_call, open_call
 from helm.store.ledger import Store
 from helm.store.masking import mask_payload
@@ -70,7 +70,7 @@ class Seat:
                         if marked
                         else said.line
                     )
-                failure: HelmError = Unavailable("its reply was empty or cut short")
+                failure: HelmError = Empty("its reply was empty or cut short")
                 if said.cut_short:  # often by reasoning, which the limit includes
                     ask = replace(ask, max_tokens=2 * ask.max_tokens)
             except TooLong as error:

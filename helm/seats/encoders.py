@@ -86,6 +86,7 @@ class Entailment:
 
 class Pointed(NamedTuple):
     chance: float  # that the text answers the question at all
+    sureness: float  # the chance that these are the very words
     start: int  # the characters that answer it best
     stop: int
     yes: float  # for a yes-or-no question, the chance that the answer is yes
@@ -102,19 +103,19 @@ class Pointer:
     def point(self, pairs: Sequence[tuple[str, str]]) -> list[Pointed]:
         """For each question and text."""
         rows = _each(self._point, pairs, self._threads).tolist()
-        return [Pointed(chance, int(start), int(stop), yes) for chance, start, stop, yes in rows]
+        return [Pointed(chance, sureness, int(start), int(stop), yes) for chance, sureness, start, stop, yes in rows]
 
     def _point(self, pair: tuple[str, str]) -> NDArray[np.float32]:
         tokens = self._graph.encode(*reversed(pair))  # the text is the premise
         scores = self._graph.run_encoded(tokens, self._adapter)[1] @ self._head
         places = [place for place, side in enumerate(tokens.sequence_ids) if side == 0]
         if not places:
-            return np.zeros(4, np.float32)
+            return np.zeros(5, np.float32)
         starts, stops = softmax(scores[places, :2].T)
         spans = np.tril(np.triu(np.outer(starts, stops)), LONGEST_ANSWER)
         first, last = (places[place] for place in np.unravel_index(spans.argmax(), spans.shape))
         chance, yes = 1 / (1 + np.exp(-scores[0, 2:]))
-        return np.array([chance, tokens.offsets[first][0], tokens.offsets[last][1], yes], np.float32)
+        return np.array([chance, spans.max(), tokens.offsets[first][0], tokens.offsets[last][1], yes], np.float32)
 
 
 @cache

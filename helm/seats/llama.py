@@ -14,13 +14,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from helm.errors import HelmError
-
-# OpenMP reads this as it loads. By default a thread spins for milliseconds at each of a token's hundreds of barriers,
-# so when another program takes its partner's core, a token takes seconds.
-os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-
 import llama_cpp.llama_cpp as native
+
+from helm.errors import HelmError
 
 _BATCH = 512
 _WORTH_MOVING = 24  # tokens; fewer are as quickly read again

@@ -19,6 +19,7 @@ from recall_data import Haystack, Turn, locomo
 from recall_quality import append
 
 from helm.dream.contradictions import EXAMINED, JUDGED, find_contradictions
+from helm.dream.neighbours import NEAR
 from helm.dream.night import Night
 from helm.home.paths import prepare_home
 from helm.home.settings import Models, Settings
@@ -82,7 +83,8 @@ def raw_nli(night: Night) -> list[tuple[str, str, str, str]]:
     for said in voices.values():
         vectors = night.embedder.embed([text for _, text in said])
         for n, (source, text) in enumerate(said):
-            nearest = np.argsort(-vectors[:n] @ vectors[n])[:JUDGED]
+            cosines = vectors[:n] @ vectors[n]
+            nearest = [m for m in np.argsort(-cosines)[:JUDGED] if cosines[m] >= NEAR]
             pairs += [(said[m][0], source, said[m][1], text) for m in nearest if said[m][0] != source]
     chances = night.entailment.chances([pair[2:] for pair in pairs])
     return [pair for pair, chance in zip(pairs, chances, strict=True) if chance.argmax() == 0]

@@ -70,6 +70,8 @@ def test_an_answer_leads_with_the_words_then_gives_the_date_and_the_quote(ask):
         "What is Tomas Brandt's email address?",
         "What does Oriel drive?",
         "How much is my garage rent?",
+        "how old is oriel",
+        "Who supplies our firewood?",
     ],
 )
 def test_a_near_miss_is_no_answer(ask, question):

@@ -23,11 +23,6 @@ def test_the_kind(router, text, kind):
     assert router.intent(text).kind == kind
 
 
-@pytest.mark.parametrize("text", ["How old is Saturn?", "what does wendeline do for a living"])
-def test_a_question_that_sounds_general_is_looked_up(router, text):
-    assert router.intent(text).look
-
-
 @pytest.mark.parametrize(
     "text", ["Long meeting. I need an hour to digest.", "Sang flat at the wedding. We shall never mention it."]
 )

@@ -13,6 +13,7 @@ from helm.home.paths import prepare_home
 from helm.home.settings import Models, Seats, Settings
 from helm.memory.words import Message, Source
 from helm.seats.chat_files import CHAT_MODELS, fetch_chat_model
+from helm.seats.encoders import Embedder
 from helm.seats.engines.choices import choice_for
 from helm.store.events import Authority
 from helm.wiring import open_store
@@ -24,7 +25,7 @@ SMALLEST = CHAT_MODELS["SmolLM2-135M-Instruct"]
 class Chat:
     def __init__(self, store, settings):
         self.store, self.settings, self.conversations = store, settings, Conversations(store)
-        self.voice = Voice(store, self.conversations, settings)
+        self.voice = Voice(store, self.conversations, settings, Embedder(Models().embedder))
 
     def __call__(self, text, conversation="c", listener=lambda piece: True):
         request = Request(text, conversation)

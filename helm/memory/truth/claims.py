@@ -24,7 +24,7 @@ _CHANGE = re.compile(
     r"""\b(?:now|actually|correction|sorry|meant|scratch|instead|(?<!\ba[ ])new|(?<=have[ ]a[ ])new|update[d:]?|mistake|wrong
     |(?:from|starting)[ ](?:now|here|this|next|to\w+)|going[ ]forward|as[ ]of|no[ ]more|these[ ]days|any[ ]?more|no[ ]longer
     |(?:mov|chang|switch|rais|lower|bump|dropp|push|reschedul|postpon|renam|rebrand|upgrad|downgrad|migrat|increas|reduc
-       |replac|extend|slipp|swapp|revis|reassign)(?:e[sd]?|ing)?
+       |replac|upp|shift|extend|slipp|swapp|revis|reassign)(?:e[sd]?|ing)?
     |cut|(?:went|gone|going|goes|is|are|['’]s|['’]re)[ ](?:up|down)|(?:up|down)[ ]to|took[ ]over|taken[ ]over|make[ ]that)\b""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -59,6 +59,10 @@ class Unavailable(HelmError):
         self.billed = billed  # the request may have been worked on
 
 
+class Empty(Unavailable):
+    """It replied with nothing, as when reasoning uses the whole budget."""
+
+
 class TooLong(HelmError):
     """The prompt does not fit the engine's context."""
 
