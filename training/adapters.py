@@ -22,7 +22,8 @@ def fit_adapter(batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-
     head = torch.nn.Parameter(torch.zeros(adapted.shape[2], outputs))
     if further:
         with np.load(path) as saved:
-            adapter.data, head.data = (torch.tensor(saved[name]).float() for name in ("adapter", "head"))
+            start = [torch.tensor(saved[name]).float() for name in ("adapter", "head")]
+        adapter.data, head.data = (weights.clone() for weights in start)
     optimiser, steps = torch.optim.AdamW([adapter, head], rate), epochs * -(-len(examples) // BATCH)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 40, 1 - step / steps))
     for epoch in range(epochs):
@@ -39,4 +40,6 @@ def fit_adapter(batch_of, loss_of, examples, outputs, path, epochs=2, rate=1.5e-
             schedule.step()
             losses.append(loss.item())
         print(f"epoch {epoch + 1}: loss {np.mean(losses):.3f}", flush=True)
+    if further:  # halfway between the two is steadier than either
+        adapter.data, head.data = (adapter.data + start[0]) / 2, (head.data + start[1]) / 2
     np.savez_compressed(path, adapter=adapter.detach().half().numpy(), head=head.detach().numpy())

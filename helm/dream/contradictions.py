@@ -23,7 +23,7 @@ CURSOR = "opposed"
 BATCH = 96  # messages
 JUDGED = 3  # neighbours of one statement
 BETWEEN_PAUSES = 8  # pairs
-OPPOSED = 0.8  # the chance that it takes to act
+OPPOSED = 0.5  # the chance that it takes to act
 SAME_CLAIM = 0.6  # the cosine at which a statement repeats one that the operator was already asked about
 
 EXAMINED = (*LASTING, Kind.COMMITMENT, Kind.PROPOSAL)

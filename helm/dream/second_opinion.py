@@ -16,7 +16,7 @@ from helm.prose import day
 from helm.seats.engines.protocol import Ask, Line
 
 PROMPT = SHIPPED / "seed" / "dreamer-conflict.md"
-WORTH_ASKING = 0.4
+WORTH_ASKING = 0.2
 
 _AS_CHANCES = {"both": Opposition(0, 0), "change": Opposition(1, 0), "conflict": Opposition(0, 1)}
 

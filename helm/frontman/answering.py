@@ -99,7 +99,7 @@ class Answerer:
         ):
             return listed
         if intent.kind == "whether":
-            return whether(inquiry.findings, sir)
+            return whether(inquiry, sir)
         if may_reopen(question) and (ruling := reopened(self._store, question, inquiry.hits, sir)):
             return ruling
         if intent.kind not in QUESTIONS and not (

@@ -18,7 +18,7 @@ from helm.memory.terms import stems_of
 from helm.seats.encoders import Embedder, Pointer
 
 WEIGHTS = Path(__file__).with_name("reader.npz")
-SURE = 0.5  # the reader's chance, from which a quote is an answer
+SURE = 0.7  # the reader's chance, from which a quote is an answer
 MOST_QUOTES = 16  # that are embedded
 MOST_READ = 6
 MOST_CHARACTERS = 800  # that are read, which is what a turn's time depends on

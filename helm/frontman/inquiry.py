@@ -73,12 +73,13 @@ class Inquiry:
         """A change often names only the old value, or only part of the thing, so it is looked for by those too."""
         hit, matter = old.quote.hit, f"{self._asked} {old.sentence}"
         successors = {standing.superseded_by.id for standing in old.standings if standing.superseded_by}
+        telling = stems_of(matter) - self.subjects.names
         answering = [finding.quote for finding in self.findings if finding.chance >= SURE]
         later = [
             quote
             for quote in quotes_from(self._recall.store, self._search(matter, since=hit.at))
             if quote.hit.authority in VOICES and (quote.hit.speaker == hit.speaker or hit.authority not in VOICES)
-            if quote.hit.id in successors or (claim_of(quote.text).changes and stems_of(quote.text) & stems_of(matter))
+            if quote.hit.id in successors or (claim_of(quote.text).changes and stems_of(quote.text) & telling)
             if not self.subjects.excludes(quote)
         ]
         likeliest = [quote for quote, _ in self._grounding.likeliest(matter, later)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from helm.frontman.answers import Answer, ruled, said
 from helm.frontman.grounding import SURE, Finding
+from helm.frontman.inquiry import Inquiry
 from helm.memory.decisions.rulings import Decision, decisions_where
 from helm.memory.recall.hits import Hit
 from helm.memory.terms import stems_of
@@ -12,6 +13,7 @@ from helm.store.events import Authority
 from helm.store.ledger import Reader, listed
 
 PLAINLY = 0.9  # the reader's yes, for words that were not banked as a decision
+ALIKE = 0.55  # the cosine from which a quote that shares only a name with the question may still answer it
 ON_THE_MATTER = 0.45  # the cosine from which a quote that answers nothing is still worth showing
 
 _REOPENS = re.compile(
@@ -20,10 +22,13 @@ _REOPENS = re.compile(
     re.IGNORECASE,
 )
 _JOKES = re.compile(r"\b(?:(?:ha){2,}|lol|jk|kidding|joking|if|one more)\b", re.IGNORECASE)
+_DECIDING = stems_of("decide decision settle agree sign go choose chose pick final actually")
 _EMPTY = stems_of("use using go going move moving switch try just keep make get new back instead let")
 
 
-def whether(findings: Sequence[Finding], sir: str) -> Answer:
+def whether(inquiry: Inquiry, sir: str) -> Answer:
+    asked = stems_of(inquiry.question) - inquiry.subjects.names - _DECIDING
+    findings = [f for f in inquiry.findings if not asked or asked & stems_of(f.quote.setting) or f.likeness >= ALIKE]
     own = [f for f in findings if f.quote.hit.authority is Authority.OPERATOR and f.chance >= SURE]
     # Musing on a matter, before or after, does not unsettle it.
     if finding := max(

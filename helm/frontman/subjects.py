@@ -1,6 +1,7 @@
 """Whom and what a question is about. A record about someone else answers nothing, however well it reads."""
 
 import re
+from functools import cached_property
 
 from helm.frontman.quotes import LEAD, Quote
 from helm.memory.entities.directory import Entity
@@ -46,6 +47,11 @@ class Subjects:
                      WHERE NOT asks AND (?2 IS NULL OR project = ?2) LIMIT 1"""
             unnamed = stems_of(question) - stems_of(" ".join(span.of(question) for span in known)) - _RIVAL.keys()
             self._strangers += [{stem(w)} for w in rare if stem(w) in unnamed and store.rows(sql, f'"{w}"', project)]
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Their stems. Two texts that share only these are about one thing, and may say nothing alike of it."""
+        return stems_of(" ".join(named.span.of(self.question) for named in self.named)).union(*self._strangers)
 
     def mentioned_in(self, quote: Quote) -> set[str]:
         sql = "SELECT entity FROM mentions WHERE message = (SELECT seq FROM events WHERE id = ?)"
