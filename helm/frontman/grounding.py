@@ -86,7 +86,7 @@ class Grounding:
         return [
             finding._replace(through=first)
             for finding in found
-            if finding and min(finding.chance, finding.sureness) >= SURE
+            if finding and finding.chance >= SURE and finding.sureness >= 0.5
         ]
 
     def likeliest(self, text: str, quotes: Sequence[Quote]) -> list[tuple[Quote, float]]:

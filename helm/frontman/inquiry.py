@@ -18,7 +18,7 @@ from helm.store.events import VOICES
 
 SECOND_HAND = 0.15  # taken off the chance of what an assistant or a document said
 FOLLOWED = 2  # quotes that are read after the first
-JOINED = 0.8  # how sure the reader must be of an answer that takes two facts
+JOINED = 0.99  # how sure the reader must be of an answer that takes two facts
 
 OF_THE_PAST = re.compile(
     r"\b(?:original(?:ly)?|previous(?:ly)?|used to|at first|initial(?:ly)?|former(?:ly)?|(?:my|our|the) old|before\W*$)",

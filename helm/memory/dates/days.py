@@ -64,6 +64,7 @@ def _weekday(found: re.Match[str], today: Today) -> Days | None:
         if not (
             which in ("next", "last")
             or _led(found, _LEADS_FIRMLY)
+            or re.match(r" \d\d?(?:[:.]\d\d| ?[ap]m\b)", found.string[found.end() :][:8])
             or (name.istitle() and (timed or _led(found) or which))
         ):
             return None
