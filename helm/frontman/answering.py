@@ -8,7 +8,7 @@ from helm.frontman.answers import Answer, answer_from, answer_in_two
 from helm.frontman.bounds import Bounds
 from helm.frontman.conversations import Conversations
 from helm.frontman.grounding import SURE, Finding, Grounding
-from helm.frontman.inquiry import Found, Inquiry
+from helm.frontman.inquiry import Inquiry
 from helm.frontman.listings import latest_decisions, portrait
 from helm.frontman.owing import owing
 from helm.frontman.replies import Request
@@ -28,7 +28,7 @@ from helm.memory.terms import stems_of
 from helm.memory.words import Message
 from helm.seats.encoders import Embedder
 from helm.store.events import Event
-from helm.store.ledger import Store
+from helm.store.ledger import Store, listed
 
 LONGEST_QUESTION = 400  # characters that are read of it, from its end
 UNASKED = 0.9  # how sure the reader must be when the question sounded general
@@ -94,10 +94,10 @@ class Answerer:
         project, sir, question = message.project, self._sir, reading.question
         inquire = partial(Inquiry, self._recall, self._grounding, project=project, besides=message.id)
         inquiry = inquire(reading)
-        if (listed := self._from_a_table(inquiry, message, intent)) and (
-            listed.evidence or listed.text.startswith(WHICH)
+        if (tabled := self._from_a_table(inquiry, message, intent)) and (
+            tabled.evidence or tabled.text.startswith(WHICH)
         ):
-            return listed
+            return tabled
         if intent.kind == "whether":
             return whether(inquiry, sir)
         if may_reopen(question) and (ruling := reopened(self._store, question, inquiry.hits, sir)):
@@ -112,8 +112,14 @@ class Answerer:
         if both := [found for half in halves if (found := half.answer())]:
             return answer_in_two(both, sir)
         found = inquiry.answer()
-        # That nothing is owed is an answer too, unless the question turns out to be about something else.
-        return answer_from(question, found, sir) if found and (not listed or _stands_apart(found)) else listed
+        if found is None:
+            return tabled
+        closed, answer = _is_closed(self._store, found.finding), answer_from(question, found, sir)
+        # That nothing is owed is an answer too, unless the record plainly has something that the table missed.
+        done = closed or any(standing.kind == Kind.COMPLETED for standing in found.finding.standings)
+        if tabled and (done or found.finding.chance < UNASKED):
+            return tabled
+        return answer._replace(text=f"{answer.text} That promise is no longer open.") if closed else answer
 
     def _from_a_table(self, inquiry: Inquiry, message: Event[Message], intent: Intent) -> Answer | None:
         store, project, sir = self._store, message.project, self._sir
@@ -158,7 +164,8 @@ def _ambiguous(subjects: Subjects, findings: Sequence[Finding]) -> list[Entity]:
     return []
 
 
-def _stands_apart(found: Found) -> bool:
+def _is_closed(store: Store, finding: Finding) -> bool:
     """A promise that was kept still reads as an answer to what is owed."""
-    kinds = {standing.kind for standing in found.finding.standings}
-    return found.finding.chance >= UNASKED and not kinds & {Kind.COMMITMENT, Kind.COMPLETED}
+    sql = """SELECT 1 FROM promise_mentions AS m JOIN commitment_states AS s USING (promise)
+             WHERE m.statement IN (SELECT value FROM json_each(?)) AND s.state != 'open'"""
+    return bool(store.rows(sql, listed(standing.id for standing in finding.standings)))

@@ -28,7 +28,8 @@ _EMPTY = stems_of("use using go going move moving switch try just keep make get 
 
 def whether(inquiry: Inquiry, sir: str) -> Answer:
     asked = stems_of(inquiry.question) - inquiry.subjects.names - _DECIDING
-    findings = [f for f in inquiry.findings if not asked or asked & stems_of(f.quote.setting) or f.likeness >= ALIKE]
+    asked -= stems_of(" ".join(word for word in inquiry.question.split() if word[0].isupper()))
+    findings = [f for f in inquiry.findings if not asked or asked & stems_of(f.quote.setting) or _paraphrases(f)]
     own = [f for f in findings if f.quote.hit.authority is Authority.OPERATOR and f.chance >= SURE]
     # Musing on a matter, before or after, does not unsettle it.
     if finding := max(
@@ -76,6 +77,10 @@ def _bearing(decision: Decision, floated: set[str]) -> int:
     """Naming what was rejected counts double."""
     rejected = stems_of(" ".join(decision.rejected))
     return len(floated & (stems_of(f"{decision.text} {decision.matter or ''}") | rejected)) + bool(floated & rejected)
+
+
+def _paraphrases(finding: Finding) -> bool:
+    return finding.likeness >= ALIKE and finding.chance >= 0.97
 
 
 def _plainly(finding: Finding) -> bool:
