@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from helm.briefing.records import BRIEFINGS
+from helm.continuity.knowtext import KNOWTEXT
 from helm.dream.records import DREAMS
 from helm.home.paths import Home
 from helm.memory.beliefs.records import BELIEFS
@@ -27,6 +28,8 @@ from helm.store.ledger import Store
 from helm.store.migrate import migrate
 from helm.store.schema import Schema
 from helm.sweep.sources import SOURCES
+from helm.tetraform.agenda import AGENDA
+from helm.tetraform.results import RESULTS
 
 if TYPE_CHECKING:
     from helm.orders.run import Kind, Result, Run
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
 SCHEMA = Schema(
     *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
     *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS, CONFLICTS, STALENESS, BELIEFS),
-    *(SOURCES, ORDERS, REMINDERS, DREAMS, BRIEFINGS),
+    *(SOURCES, ORDERS, REMINDERS, KNOWTEXT, DREAMS, RESULTS, AGENDA, BRIEFINGS),
 )
 
 # Each module has a function of the kind's name. It is imported only by the process that runs such an order.

@@ -7,6 +7,7 @@ import typer
 
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.interfaces.cli import (
+    agenda,
     beliefs,
     briefing,
     chat,
@@ -16,6 +17,7 @@ from helm.interfaces.cli import (
     dreaming,
     entities,
     keeping,
+    knowtext,
     ledger,
     memory,
     models,
@@ -23,6 +25,8 @@ from helm.interfaces.cli import (
     policy,
     promises,
     reminders,
+    research,
+    results,
     running,
     seats,
     service,
@@ -43,7 +47,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (chat, memory, briefing, dreaming, sweeping, keeping, ledger, running, doctor):
+for commands in (chat, memory, briefing, dreaming, research, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
 for command in (decisions.decide, entities.who, reminders.remind, seats.usage, service.logs):
     app.command()(command)
@@ -55,6 +59,9 @@ _GROUPS = {
     "entities": entities,
     "owed": promises,
     "order": orders,
+    "results": results,
+    "knowtext": knowtext,
+    "agenda": agenda,
     "reminders": reminders,
     "sources": sources,
     "project": policy,

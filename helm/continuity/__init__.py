@@ -1,0 +1,1 @@
+"""What carries a project from one conversation to the next."""

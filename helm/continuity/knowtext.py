@@ -1,0 +1,5 @@
+"""Knowtext."""
+
+from helm.store.schema import Feature
+
+KNOWTEXT = Feature()

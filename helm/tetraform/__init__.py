@@ -1,0 +1,1 @@
+"""Long adversarial research, as a work order."""

@@ -1,0 +1,5 @@
+"""Agenda."""
+
+from helm.store.schema import Feature
+
+AGENDA = Feature()

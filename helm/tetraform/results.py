@@ -1,0 +1,5 @@
+"""Results."""
+
+from helm.store.schema import Feature
+
+RESULTS = Feature()
