@@ -1,5 +1,0 @@
-"""Agenda."""
-
-from helm.store.schema import Feature
-
-AGENDA = Feature()
