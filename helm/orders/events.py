@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from msgspec import Struct
+
 from helm.store.events import Event, Payload
 from helm.store.ledger import Transaction
 from helm.store.schema import Feature
@@ -15,7 +17,16 @@ Status = Literal["queued", "running", "waiting", "answered", "closed", "failed",
 OPEN: tuple[Status, ...] = ("queued", "running", "waiting")
 SETTLED: tuple[Status, ...] = ("answered", "closed", "failed", "cancelled")
 MARK = "HELM_ORDER"  # holds the order's id in the environment of all that it starts
+CYCLE_DONE = "finished cycle"  # begins the name of the step that ends a cycle of research
 EXTERNAL = "external"  # the one kind that the worker does not run
+
+
+class Caps(Struct, frozen=True):
+    """Where a research order stops, and delivers what it has."""
+
+    cycles: int = 20
+    minutes: float = 240  # of work, not of waiting
+    dollars: float = 10
 
 
 class Filed(Payload, frozen=True):
@@ -27,6 +38,7 @@ class Filed(Payload, frozen=True):
     using: str | None = None  # which of the operator's configured commands
     due: datetime | None = None
     cron: str | None = None
+    caps: Caps | None = None
 
 
 class Move(Payload, frozen=True):

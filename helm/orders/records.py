@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from msgspec import Struct
 
 from helm.errors import BadInput
-from helm.orders.events import Answered, Closed, Filed, Posted, Requeued, ResultRejected, Status
+from helm.orders.events import CYCLE_DONE, Answered, Closed, Filed, Posted, Requeued, ResultRejected, Status
 from helm.store.events import Event, P
 from helm.store.ledger import Reader, listed
 
@@ -63,6 +64,16 @@ def events_of(store: Reader, order: str, payload: type[P]) -> list[Event[P]]:
     return [event for event in store.events(payload, clause, order, payload.TYPE) if event.parents[0] == order]
 
 
+def seconds_worked(store: Reader, order: str) -> float:
+    """From each claim to its last step, so that neither waiting nor the time after a crash counts."""
+    sql = """SELECT recorded_at, claim FROM events JOIN (
+                 SELECT seq, true AS claim FROM order_moves WHERE order_id = ?1 AND status = 'running'
+                 UNION ALL SELECT seq, false FROM order_steps WHERE order_id = ?1
+             ) USING (seq) WHERE authority != 'operator' ORDER BY seq"""
+    moments = [(datetime.fromisoformat(at), claim) for at, claim in store.rows(sql, order)]
+    return sum((end - start).total_seconds() for (start, _), (end, claim) in pairwise(moments) if not claim)
+
+
 def find_order(store: Reader, beginning: str, project: str | None = None) -> Order:
     filed = filing(store, beginning, project)
     status, move, due = store.rows("SELECT status, move, due FROM orders WHERE id = ?", filed.id)[0]
@@ -87,6 +98,9 @@ def find_order(store: Reader, beginning: str, project: str | None = None) -> Ord
             Rejected(e.payload.text, e.payload.reason, e.said_at) for e in events_of(store, filed.id, ResultRejected)
         ],
         closure=next((Closure(e.payload.channel, e.said_at) for e in events_of(store, filed.id, Closed)), None),
+        cycles=store.value(
+            "SELECT count(*) FROM order_steps WHERE order_id = ? AND name GLOB ?", filed.id, f"{CYCLE_DONE} *"
+        ),
     )
 
 

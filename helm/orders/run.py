@@ -5,7 +5,9 @@ before, so whatever costs money or changes the world belongs inside a step, and 
 """
 
 import re
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -55,21 +57,29 @@ def is_yes(reply: str) -> bool:
     )
 
 
+class _Seen(threading.local):
+    def __init__(self) -> None:
+        self.events: dict[str, None] = {}
+
+
 class Run:
     def __init__(self, store: Store, settings: Settings, claim: Claim) -> None:
         self.store = store
         self.settings = settings
         self.order = claim.order
         self._claim = claim
-        self._sources: dict[str, None] = {}
+        self._seen = _Seen()
 
     @property
     def sources(self) -> list[str]:
-        """Every event whose words this run has seen. Its steps and its result are erased with any of them."""
-        return list(self._sources)
+        """What this run has seen. Its steps and its result are erased with any of it.
+
+        A step stands for all that it drew on, being their descendant, so this does not grow with the run.
+        """
+        return list(self._seen.events)
 
     def saw(self, *events: str) -> None:
-        self._sources.update(dict.fromkeys(events))
+        self._seen.events.update(dict.fromkeys(events))
 
     def step(self, name: str, kind: type[T], work: Callable[[], T], by: Authority = Authority.ASSISTANT) -> T:
         """Do a piece of work once. Its value is in the ledger, with credentials masked, before it is returned."""
@@ -82,8 +92,27 @@ class Run:
             with self.store.write() as tx:
                 queue.insist(tx, self._claim)
                 done = queue.journal(tx, self.order, StepDone(name, value), by, self._still_there())
-        self.saw(done.id, *done.parents[1:])
+        for parent in done.parents:
+            self._seen.events.pop(parent, None)
+        self.saw(done.id)
         return msgspec.convert(done.payload.value, kind)
+
+    def together(self, *works: Callable[[], T]) -> list[T]:
+        """Take independent steps side by side. None may `ask`. If one raises, the rest still finish and are kept."""
+        before = self.sources
+
+        def apart(work: Callable[[], T]) -> tuple[T, list[str]]:
+            self._seen.events = dict.fromkeys(before)
+            try:
+                return work(), self.sources
+            finally:
+                self.store.close()
+
+        with ThreadPoolExecutor(max(len(works), 1), "step") as threads:
+            started = [threads.submit(apart, work) for work in works]
+        ended = [future.result() for future in started]
+        self._seen.events = dict.fromkeys([source for _, sources in ended for source in sources] or before)
+        return [value for value, _ in ended]
 
     def note(self, text: str) -> str:
         """Keep output from within a step. Unlike a step, it is no sign that the order is getting anywhere."""

@@ -30,6 +30,13 @@ UNKNOWN_PRICE = (
 )  # dollars a token, in and out: dear, so that the cap holds for a model with no known price
 
 
+BRIEF_TEXT, BRIEF_LIST = 280, 3  # characters and items, in a brief reply of the local model's
+
+
+class Garbled(Unavailable):
+    """It replied, but not with what was asked for."""
+
+
 class Seat:
     def __init__(
         self,
@@ -39,8 +46,9 @@ class Seat:
         project: str | None = None,
         choice: Choice | None = None,
         attempts: int = ATTEMPTS,
+        order: str | None = None,
     ) -> None:
-        self.name = name
+        self.name, self._order = name, order
         self._store, self._settings, self._project, self._attempts = store, settings, project, attempts
         self._choice = choice or choice_for(settings, name)
 
@@ -86,28 +94,31 @@ class Seat:
         failure.args = (f"The {self.name} seat ({choice}) failed: {failure}.",)
         raise failure
 
-    def consult_for(self, kind: type[T], ask: Ask, sent: Sequence[str]) -> T:
-        """A reply that parses into a type, or an error: never a default."""
-        schema = _inlined(msgspec.json.schema(kind))
-        wanted = (
-            f"{ask.lines[-1].text}\n\nReply with one JSON object and nothing else, to this schema: {json.dumps(schema)}"
-        )
+    def consult_for(self, kind: type[T], ask: Ask, sent: Sequence[str], brief: bool = False) -> T:
+        """A reply that parses into a type, or an error: never a default.
+
+        With `brief`, the local model's grammar has only the required fields, and ends each before it can ramble.
+        """
+        schema, wanted = _inlined(msgspec.json.schema(kind)), f"{ask.lines[-1].text}\n\n{wanting(kind)}"
+        if brief and self.engine_for(sent) == LOCAL:
+            schema, wanted = {**_briefer(schema), "maxLength": BRIEF_TEXT}, ask.lines[-1].text
         ask = replace(ask, lines=(*ask.lines[:-1], replace(ask.lines[-1], text=wanted)), schema=schema)
         for _ in range(min(self._attempts, 3)):
             line = self.consult(ask, sent)
             try:
-                return msgspec.json.decode(re.sub(r"\A\s*```\w*|```\s*\Z", "", line.text), type=kind)
+                return parsed(kind, line.text)
             except msgspec.DecodeError as error:
                 ask = replace(
                     ask,
                     lines=(*ask.lines, line, Line("user", f"That is not valid: {error}. Reply with the JSON alone.")),
                 )
-        raise Unavailable(f"The {self.name} seat ({self.engine_for(sent)}) gave no valid reply.")
+        raise Garbled(f"The {self.name} seat ({self.engine_for(sent)}) gave no valid reply.")
 
     def _call(self, choice: Choice, ask: Ask, sent: Sequence[str], listener: Listener) -> Said:
         engine, ask = self._engine(choice), mask_payload(ask, self._store.secrets())[0]
         size = 1000 + len(msgspec.json.encode(ask)) // 2  # more than any real text has, with what a provider adds
-        made = CallMade(self.name, str(choice), tuple(dict.fromkeys(sent)), _price(choice, size, ask.max_tokens))
+        most = _price(choice, size, ask.max_tokens)
+        made = CallMade(self.name, str(choice), tuple(dict.fromkeys(sent)), most, self._order)
         with self._store.write() as tx:
             call = open_call(tx, made, self._project, self._settings.spending.daily_cap)
         try:
@@ -139,6 +150,29 @@ class Seat:
         from helm.seats.engines.remote import Remote
 
         return Remote(choice, key)
+
+
+def wanting(kind: type) -> str:
+    schema = json.dumps(_inlined(msgspec.json.schema(kind)))
+    return f"Reply with one JSON object and nothing else, to this schema: {schema}"
+
+
+def parsed(kind: type[T], text: str) -> T:
+    return msgspec.json.decode(re.sub(r"\A\s*```\w*|```\s*\Z", "", text), type=kind)
+
+
+def _briefer(schema: dict[str, Any]) -> dict[str, Any]:
+    schema = dict(schema)
+    if "$defs" in schema:
+        schema["$defs"] = {name: _briefer(part) for name, part in schema["$defs"].items()}
+    if "properties" in schema:
+        schema["properties"] = {name: _briefer(schema["properties"][name]) for name in schema["required"]}
+    if "items" in schema:
+        most = max(min(schema.get("maxItems", BRIEF_LIST), BRIEF_LIST), schema.get("minItems", 0))
+        schema |= {"items": _briefer(schema["items"]), "maxItems": most}
+    if schema.get("type") == "string":
+        schema.pop("minLength", None)
+    return schema
 
 
 def _has_content(said: Said) -> bool:

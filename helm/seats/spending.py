@@ -20,6 +20,7 @@ class CallMade(Payload, frozen=True):
     engine: str
     sent: tuple[str, ...] = ()
     reserved: float = 0  # US dollars
+    order: str | None = None  # that it was made for
 
 
 class CallEnded(Payload, frozen=True):
@@ -53,6 +54,10 @@ def spent_today(store: Reader) -> float:
     return float(store.value("SELECT total(cost) FROM spending WHERE at >= ?", midnight().timestamp()))
 
 
+def spent_on(store: Reader, order: str) -> float:
+    return float(store.value("SELECT total(cost) FROM spending WHERE order_id = ?", order))
+
+
 def open_call(tx: Transaction, call: CallMade, project: str | None, cap: float) -> Event[CallMade]:
     """The check and the reservation are one transaction, so calls that are made together cannot pass the cap together."""
     if call.reserved > cap:
@@ -81,7 +86,7 @@ def usage(store: Reader, days: int, project: str | None = None) -> list[Usage]:
 def _made(tx: Transaction, event: Event[CallMade]) -> None:
     call = event.payload
     values = event.seq, event.id, event.said_at.timestamp(), call.seat, call.engine, event.project, call.reserved
-    tx.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
+    tx.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *values, call.order)
 
 
 def _ended(tx: Transaction, event: Event[CallEnded]) -> None:

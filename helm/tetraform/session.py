@@ -34,6 +34,12 @@ class Challenge(Struct, frozen=True):
     grounds: str
     verdict: Verdict | None = None  # None: still open
     reason: str = ""
+    resolution: str = ""  # how a fork or an escalation came out
+    upheld: bool = False  # by the ruling, or by the operator after an escalation
+
+    @property
+    def is_open(self) -> bool:
+        return self.verdict not in ("UPHOLD", "REJECT") and not self.resolution
 
 
 class Cycle(Struct, frozen=True):
@@ -45,6 +51,23 @@ class Cycle(Struct, frozen=True):
     challenge: Challenge | None
     friction: int | None  # None: unknown, because that seat gave no signal
     tools: tuple[str, ...] = ()  # its lines of the execution log
+    answer: str = ""  # as the Researcher would then have given it
+    unfounded: tuple[str, ...] = ()  # its claims of execution that the log does not bear out
+
+    @property
+    def sound(self) -> bool:
+        return (
+            self.reviewed
+            and not self.unfounded
+            and not (self.challenge and (self.challenge.upheld or self.challenge.is_open))
+        )
+
+
+class Branch(Struct, frozen=True):
+    name: str
+    path: str
+    fork: int  # the cycle whose challenge made it
+    kept: bool | None = None  # None: not yet compared
 
 
 class Session(Struct, frozen=True):
@@ -63,3 +86,4 @@ class Session(Struct, frozen=True):
     outcome: Outcome | None = None  # None while it runs
     shortfalls: tuple[str, ...] = ()  # why it is not complete
     cost: float = 0  # US dollars
+    branches: tuple[Branch, ...] = ()

@@ -1,6 +1,7 @@
 """The local model as an engine, for background work. It has a context of its own, so the chat's cache is never evicted."""
 
 import json
+import re
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,7 @@ class OwnModel:
 
     def complete(self, ask: Ask, listener: Listener) -> Said:
         turns, schema = _turns(ask), _choosing(ask.tools) if ask.tools else ask.schema
-        grammar = json_schema_to_gbnf(json.dumps(schema)) if schema else None
+        grammar = _grammar(schema) if schema else None
         with locked(self._home.run / "model.lock"):  # two at once would each run at less than half the speed
             model, text, count = _loaded(self._path), "", 0
             size, limit = model.count_tokens(turns), min(ask.max_tokens, MOST_TOKENS)
@@ -42,6 +43,15 @@ class OwnModel:
 @cache
 def _loaded(path: Path) -> LocalModel:
     return LocalModel(path)
+
+
+def _grammar(schema: dict[str, Any]) -> str:
+    """A `maxLength` on the whole object bounds each text in it."""
+    grammar: str = json_schema_to_gbnf(json.dumps(schema))
+    if longest := schema.get("maxLength"):
+        rule = rf'string ::= "\"" [A-Za-z0-9] [^"\\\x00-\x1f]{{0,{longest}}} "\"" space'
+        return re.sub(r"(?m)^string ::= .*$", lambda _: rule, grammar)
+    return grammar
 
 
 def _turns(ask: Ask) -> list[Turn]:

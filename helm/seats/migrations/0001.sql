@@ -5,9 +5,11 @@ CREATE TABLE calls (
     seat TEXT NOT NULL,
     engine TEXT NOT NULL,
     project TEXT,
-    reserved REAL NOT NULL
+    reserved REAL NOT NULL,
+    order_id TEXT
 ) STRICT;
 CREATE INDEX calls_by_time ON calls (at);
+CREATE INDEX calls_by_order ON calls (order_id) WHERE order_id IS NOT NULL;
 
 CREATE TABLE call_ends (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
@@ -20,7 +22,7 @@ CREATE TABLE call_ends (
 
 -- A call that is in flight, or whose process died, counts at the most that it could cost.
 CREATE VIEW spending AS
-SELECT at, seat, engine, project, coalesce(tokens_in, 0) AS tokens_in, coalesce(tokens_out, 0) AS tokens_out,
+SELECT at, seat, engine, project, order_id, coalesce(tokens_in, 0) AS tokens_in, coalesce(tokens_out, 0) AS tokens_out,
     coalesce(cost, reserved) AS cost, coalesce(failed, 0) AS failed
 FROM calls LEFT JOIN call_ends ON call = id;
 
