@@ -59,6 +59,9 @@ def answer_in_two(halves: Sequence[Found], sir: str) -> Answer:
 def _worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: str) -> str:
     """A value that has been replaced is left out, even where the new statement repeats it."""
     hit, answer = finding.quote.hit, finding.answer
+    if hit.research:  # never led by the bare answer, which would read as a fact of the operator's
+        caution = " It has since been retracted; `helm results` gives the grounds."
+        return said(hit, hit.text, sir) + (caution if hit.research.confidence == "retracted" else "")
     if (old := finding.outdated) and (later := old.superseded_by) and not OF_THE_PAST.search(question):
         return f"That has changed{sir}. As of {day(later.at)}, the record says: “{one_line(later.text, 300)}”"
     if finding.quote.ruling:
@@ -97,6 +100,8 @@ def ruled(decision: Decision, hit: Hit, sir: str) -> str:
 
 
 def _who(hit: Hit) -> str:
+    if hit.research:
+        return hit.who
     return hit.who if hit.speaker or hit.authority is Authority.OPERATOR else _OTHERS.get(hit.authority, "a source")
 
 

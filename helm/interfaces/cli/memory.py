@@ -49,7 +49,7 @@ def recall(
     person: Annotated[
         str | None, typer.Option(help="Said by them, or naming them; `me` is you.", metavar="NAME")
     ] = None,
-    kind: Annotated[str | None, typer.Option(help="Such as message, tool_result, decision or fact.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Such as message, tool_result, decision, fact or result.")] = None,
     since: Annotated[str | None, typer.Option(help="Said on or after this date.", metavar="DATE")] = None,
     until: Annotated[str | None, typer.Option(help="Said on or before this date.", metavar="DATE")] = None,
     as_of: Annotated[str | None, typer.Option(help="Search as if it were this date.", metavar="DATE")] = None,
@@ -72,6 +72,8 @@ def recall(
         say("Nothing is on record yet; try `helm import` or `helm remember`.")
     for hit in hits:
         say(excerpt(hit.text, text, WIDTH))
+        if hit.research and hit.research.grounds:
+            say(f"  retracted: {one_line(hit.research.grounds, WIDTH)}")
         for standing in hit.statements:
             if later := standing.superseded_by:
                 say(f"  superseded on {day(later.at)} by: {one_line(later.text)}")

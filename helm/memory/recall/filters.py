@@ -8,13 +8,14 @@ from helm.memory.recall.hits import Query
 from helm.memory.recall.identifiers import phrase
 from helm.memory.recall.keywords import Keywords
 from helm.memory.recall.people import among
+from helm.memory.recall.research import RESULT
 from helm.memory.statements.readings import Kind
 from helm.memory.terms import folded, searchable, words_of
 from helm.memory.words import PROSE, TOOL_TRAFFIC
 from helm.store.events import Authority
 from helm.store.ledger import Reader
 
-EVENT_TYPES = [payload.TYPE for payload in (*PROSE, *TOOL_TRAFFIC)]
+EVENT_TYPES = [*(payload.TYPE for payload in (*PROSE, *TOOL_TRAFFIC)), RESULT]
 KINDS = [*EVENT_TYPES, *(kind.value for kind in Kind)]
 
 

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from helm.memory.recall.research import Research
 from helm.memory.recall.standing import Standing
 from helm.memory.sentences import Span
 from helm.memory.words import Source, Words
@@ -39,9 +40,12 @@ class Hit(Struct, frozen=True):
     undated: bool
     statements: tuple[Standing, ...] = ()  # its decisions and statements, and whether each still holds
     neighbours: "tuple[Hit, ...]" = ()  # the messages just before and after it
+    research: Research | None = None  # set if it is a research result, and so nobody's word or decision
 
     @property
     def who(self) -> str:
+        if self.research:
+            return f"research ({self.research.confidence})"
         return "you" if self.authority is Authority.OPERATOR else self.speaker or self.authority.value
 
     @property

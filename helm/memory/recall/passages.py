@@ -35,11 +35,18 @@ def _cut(text: str, size: int) -> list[Span]:
     return passages(text, max(size, len(text) >> (PLACE_BITS - 2)))
 
 
+def index_prose(tx: Transaction, event: Event[Words]) -> None:
+    """For the projector of another feature's words, which are then found as a message is."""
+    _add(tx, event, prose=True)
+
+
 def _index(tx: Transaction, event: Event[Words]) -> None:
+    if not event.payload.route:
+        _add(tx, event, isinstance(event.payload, PROSE))
+
+
+def _add(tx: Transaction, event: Event[Words], prose: bool) -> None:
     words = event.payload
-    if words.route:
-        return
-    prose = isinstance(words, PROSE)
     said = int(event.said_at.timestamp())
     for place, span in enumerate(_cut(words.text, PROSE_SIZE if prose else TRAFFIC_SIZE)):
         text = span.of(words.text)

@@ -11,6 +11,7 @@ from helm.memory.entities.spotting import entities_in
 from helm.memory.recall.currency import current_first
 from helm.memory.recall.hits import Hit, Query, hit_of
 from helm.memory.recall.matching import CANDIDATES, Match, Matcher
+from helm.memory.recall.research import RESULT, research_of
 from helm.memory.recall.standing import Standing, Standings
 from helm.memory.recall.subjects import cards, with_names
 from helm.memory.sentences import Span
@@ -48,6 +49,10 @@ class Recall:
                 self.store, (m.message for m in matches[: query.k]), query.project, query.as_of, query.hidden
             )
             hits = self._hits(current_first(self.store, query, matches, standings), standings)
+            hits = [
+                replace(hit, research=research_of(self.store, hit.id, query.as_of)) if hit.kind == RESULT else hit
+                for hit in hits
+            ]
             return [*cards(self.store, query, named), *hits][: query.k]
 
     def drop_cache(self) -> None:
