@@ -35,7 +35,7 @@ def quotes_from(store: Reader, hits: Sequence[Hit]) -> list[Quote]:
         made for made in decisions_where(store, "id IN (SELECT value FROM json_each(?))", decided) if made.proposal
     ]
     quotes = []
-    for hit in (hit for hit in hits if hit.id in messages):
+    for hit in (hit for hit in hits if hit.id in messages and not _overturned(hit, hits)):
         quotes += [_ruled(hit, made) for made in rulings if made.message == hit.id]
         quotes += _said(hit, messages[hit.id])
     return quotes
@@ -44,6 +44,12 @@ def quotes_from(store: Reader, hits: Sequence[Hit]) -> list[Quote]:
 def grounds_of(made: Decision, hit: Hit) -> str | None:
     """A short reply is given whole, since the reason for one option is often a fault of another."""
     return hit.text if made.proposal and made.text not in hit.text and 30 < len(hit.text) <= 200 else made.reason
+
+
+def _overturned(hit: Hit, hits: Sequence[Hit]) -> bool:
+    """A retracted result gives way to those of the run that retracted it."""
+    standing = {other.research.order for other in hits if other.research and not other.research.grounds}
+    return bool(hit.research and hit.research.grounds and hit.research.order in standing)
 
 
 def _ruled(hit: Hit, made: Decision) -> Quote:

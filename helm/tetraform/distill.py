@@ -24,7 +24,7 @@ from helm.orders.run import Run
 from helm.prose import day, one_line
 from helm.seats.engines.protocol import Ask, Line
 from helm.store.events import SHORT_ID, Authority
-from helm.tetraform.briefs import MOST_LINES, brief, prompt, ruled_out
+from helm.tetraform.debrief import MOST_LINES, brief, prompt, ruled_out
 from helm.tetraform.orientation import sendable
 from helm.tetraform.results import comparable
 from helm.tetraform.session import Session

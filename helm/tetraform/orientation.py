@@ -39,7 +39,7 @@ def orientation(run: Run, request: str) -> str:
     room = LOCAL_ROOM if LOCAL in (engine_of(run, "researcher"), engine_of(run, "parietal")) else ROOM
     width, fields = room // 12, knowtext(run.store, run.order.project)
     found = ledger_query(run, request)
-    corrections = sorted(reversed(fields[CORRECTIONS]), key=lambda entry: not entry.by_operator)
+    corrections = sorted(fields[CORRECTIONS], key=lambda entry: (entry.by_operator, entry.id), reverse=True)
     sections = [
         _Section("Retracted results (do not rely on these)", [_result(r, width) for r in found if r.grounds]),
         _Section("Corrections", _entries(corrections, width)),
@@ -90,7 +90,7 @@ def _decisions(run: Run, request: str) -> list[Decision]:
 
 
 def _decision(made: Decision, width: int) -> Quoted:
-    reason = made.reason and made.reason not in made.text and f"Reason: {made.reason}"
+    reason = f"Reason: {made.reason}" if made.reason and made.reason not in made.text else None
     text = " ".join(filter(None, (made.matter, made.text, reason)))
     return Quoted(f"- {day(made.at)}: {one_line(text, width)}", (made.event, made.message))
 

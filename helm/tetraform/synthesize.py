@@ -16,7 +16,7 @@ from helm.seats.engines.protocol import Ask, Line
 from helm.store.events import SHORT_ID, Authority, Payload
 from helm.store.ledger import Transaction
 from helm.store.masking import mask
-from helm.tetraform.briefs import WIDTH, brief, listing, prompt, standing
+from helm.tetraform.debrief import WIDTH, brief, listing, prompt, standing
 from helm.tetraform.orientation import ledger_query, sendable
 from helm.tetraform.results import (
     Raised,
@@ -99,7 +99,7 @@ def _keep(run: Run, session: Session, earlier: _Earlier, said: Synthesis) -> tup
             caveats = tuple(dict.fromkeys(_caveats(session, claim, said)))
             if entry := _entry(run, tx, claim, caveats, _certifies(session) and claim.id in sound):
                 add(entry)
-        own = {result.id for claim in standing(session) if (result := _same(run, tx, claim.text))}
+        own = {known.id for claim in standing(session) if (known := _same(run, tx, claim.text))}
         for retraction in said.retractions:
             result, grounds = _named(retraction.result, earlier.results), one_line(retraction.grounds, 2 * WIDTH)
             live = tx.rows("SELECT 1 FROM results WHERE id = ? AND confidence != 'retracted'", result)
@@ -136,8 +136,7 @@ def _certifies(session: Session) -> bool:
 
 
 def _sound(session: Session, claim: Claim) -> bool:
-    challenges = [cycle.challenge for cycle in session.cycles if cycle.challenge and cycle.challenge.is_open]
-    return claim.reviewed and not any(challenge.claim in (claim.id, claim.text) for challenge in challenges)
+    return claim.reviewed and all(branch.kept for branch in session.branches if branch.name == claim.branch)
 
 
 def _caveats(session: Session, claim: Claim, said: Synthesis) -> Iterator[str]:
@@ -148,7 +147,7 @@ def _caveats(session: Session, claim: Claim, said: Synthesis) -> Iterator[str]:
     elif session.outcome != "complete":
         yield "Its run was incomplete."
     if not _sound(session, claim):
-        yield "A challenge to it is open." if claim.reviewed else "It was not reviewed."
+        yield "Its branch was never compared with the other." if claim.reviewed else "It was not reviewed."
 
 
 def _same(run: Run, tx: Transaction, text: str) -> ResearchResult | None:

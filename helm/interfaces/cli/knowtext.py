@@ -60,7 +60,8 @@ def export(
     from helm.continuity.plain_text import written
 
     if file is None and sys.stdout.isatty():
-        return show(project, version)
+        show(project, version)
+        return
     data = written(_fields(the_store(), project, version)).encode()
     if file is None:
         sys.stdout.buffer.write(data)

@@ -15,13 +15,13 @@ Confidence = Literal["provisional", "established", "retracted"]
 
 class Research(Struct, frozen=True):
     confidence: Confidence
+    order: str | None  # the run that last judged it; None is the operator
     grounds: str | None = None  # for its retraction
-    event: str | None = None  # that holds the grounds
 
 
 def research_of(store: Reader, result: str, as_of: datetime | None) -> Research:
-    sql = """SELECT rating.confidence, body ->> 'text', events.id
-             FROM result_ratings AS rating JOIN events USING (seq) JOIN payloads USING (seq)
+    sql = """SELECT confidence, order_id, body ->> 'text'
+             FROM result_ratings JOIN events USING (seq) JOIN payloads USING (seq)
              WHERE result = ? AND unixepoch(said_at) <= ? ORDER BY order_id IS NULL DESC, seq DESC LIMIT 1"""
     rows = store.rows(sql, result, as_of.timestamp() if as_of else END_OF_TIME)
-    return Research(*(rows or store.rows("SELECT confidence FROM result_rows WHERE id = ?", result))[0])
+    return Research(*(rows or store.rows("SELECT confidence, order_id FROM result_rows WHERE id = ?", result))[0])
