@@ -1,6 +1,5 @@
 """The one place where the features are put together."""
 
-from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -32,7 +31,7 @@ from helm.tetraform.agenda import AGENDA
 from helm.tetraform.results import RESULTS
 
 if TYPE_CHECKING:
-    from helm.orders.run import Kind, Result, Run
+    from helm.orders.run import Kind
 
 SCHEMA = Schema(
     *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
@@ -41,7 +40,11 @@ SCHEMA = Schema(
 )
 
 # Each module has a function of the kind's name. It is imported only by the process that runs such an order.
-ORDER_KINDS = {"think": "helm.orders.kinds.think", "command": "helm.orders.kinds.command"}
+ORDER_KINDS = {
+    "think": "helm.orders.kinds.think",
+    "command": "helm.orders.kinds.command",
+    "research": "helm.tetraform.loop",
+}
 
 
 def open_store(home: Home) -> Store:
@@ -51,13 +54,5 @@ def open_store(home: Home) -> Store:
 
 
 def order_kind(name: str) -> "Kind":
-    kind: Kind = getattr(import_module(ORDER_KINDS[name]), name) if name in ORDER_KINDS else _unstaffed
+    kind: Kind = getattr(import_module(ORDER_KINDS[name]), name)
     return kind
-
-
-def _unstaffed(run: "Run") -> "Result":
-    """An order that nothing here can run keeps its place in the queue."""
-    from helm.orders.run import Postponed
-
-    reason = f"This version of Helm cannot run {run.order.payload.kind} orders, so it stays queued."
-    raise Postponed(reason, datetime.now(UTC) + timedelta(hours=6))

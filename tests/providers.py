@@ -75,13 +75,16 @@ def _ollama(says):
 class Provider:
     def __init__(self):
         self.script, self.requests = [], []  # the last line of the script repeats
+        self.answering = None  # or a function from a request to its line
         provider = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                provider.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                provider.requests.append(request := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
                 provider.headers = self.headers
-                self.answer(provider.script.pop(0) if len(provider.script) > 1 else provider.script[0])
+                if provider.answering:
+                    return self.answer(provider.answering(request))
+                return self.answer(provider.script.pop(0) if len(provider.script) > 1 else provider.script[0])
 
             def answer(self, line):
                 if isinstance(line, Fails):

@@ -43,6 +43,7 @@ class Order(Struct, frozen=True):
     rejected_results: list[Rejected]
     closure: Closure | None
     cycles: int = 0  # only research has cycles
+    warnings: tuple[str, ...] = ()  # given when it is filed
 
 
 def filing(store: Reader, beginning: str, project: str | None = None) -> Event[Filed]:

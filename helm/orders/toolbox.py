@@ -23,6 +23,7 @@ from helm.store.masking import mask
 
 LONGEST_RESULT = 16_000  # characters
 COMMAND_SECONDS = 1800
+NOT_DONE, SUCCEEDED = "Not done.", "Exit code 0."  # how a refusal begins, and a command that succeeded
 
 
 class _Action(NamedTuple):
@@ -163,4 +164,4 @@ def _ran(command: str, folder: Path) -> str:
 
 
 def _complaint(error: HelmError | OSError) -> str:
-    return f"Not done. {error.strerror if isinstance(error, OSError) else error}"
+    return f"{NOT_DONE} {error.strerror if isinstance(error, OSError) else error}"

@@ -16,6 +16,7 @@ LARGEST_FILE = 2 << 20  # bytes
 MOST_MATCHES = 100
 MOST_FILES = 20_000  # that one search reads
 _UNSEARCHED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__"}
+NO_MATCH = "No file holds that."
 
 
 class Workspace:
@@ -55,7 +56,7 @@ class Workspace:
                 )
             if len(matches) >= MOST_MATCHES:
                 break
-        return "\n".join(matches[:MOST_MATCHES]) or "No file holds that."
+        return "\n".join(matches[:MOST_MATCHES]) or NO_MATCH
 
     def diff(self, name: str, text: str) -> str:
         """What writing would change. It also refuses whatever may not be written."""

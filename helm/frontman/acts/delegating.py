@@ -7,6 +7,7 @@ from helm.memory.terms import stems_of
 from helm.orders.events import Filed
 from helm.seats.engines.choices import LOCAL, choice_for
 from helm.store.events import SHORT_ID, Authority
+from helm.tetraform.seating import seating
 
 # What is said of the handing over, and not of the work.
 _ERRAND = stems_of(
@@ -40,7 +41,8 @@ def research(call: Call) -> Outcome:
         return Outcome(f"Tell me what to research{call.sir}, as in “research heat pumps”.", route="chat")
     order, text = filed
     said = f"Research is queued as order {order[:SHORT_ID]}{call.sir}: {quoted(text)}. The result will come here."
-    return Outcome(said, Acted("research", made=(order,)), [order])
+    warnings = seating(call.store, call.settings, call.request.project, [order]).warnings
+    return Outcome(" ".join([said, *warnings[:1]]), Acted("research", made=(order,)), [order])
 
 
 def _file(call: Call, kind: str) -> tuple[str, str] | None:

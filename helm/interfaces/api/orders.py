@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import FastAPI, Response
+from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
 from helm.errors import NotAllowed
@@ -28,6 +29,9 @@ class NewOrder(BaseModel):
     conversation: Name | None = None
     using: Name | None = None
     when: Name | None = None
+    max_cycles: int | None = None
+    max_minutes: float | None = None
+    max_dollars: float | None = None
 
 
 class Answer(BaseModel):
@@ -45,11 +49,11 @@ class Receipts(BaseModel):
 
 
 def add_orders(app: FastAPI, store: Store) -> None:
-    def seen_by(caller: Caller, order: str) -> Response:
+    def seen_by(caller: Caller, order: str, warnings: tuple[str, ...] = ()) -> Response:
         found = find_order(store, order, caller.project)
         if caller.authority != Authority.OPERATOR and not caller.project and found.project in local_only(store):
             raise NotAllowed("That order is in a local-only project, and this token is not tied to it.")
-        return as_json(found)
+        return as_json(replace(found, warnings=warnings))
 
     @app.post("/api/orders")
     def place(body: NewOrder, caller: From) -> Response:
@@ -58,9 +62,9 @@ def add_orders(app: FastAPI, store: Store) -> None:
             conversation_id(body.conversation) if body.conversation else None,
         )
         by = Authority(caller.authority)
-        return seen_by(
-            caller, ordering.place_order(store, body.kind, body.text, by, project, chat, body.using, body.when)
-        )
+        caps = ordering.caps_of(body.max_cycles, body.max_minutes, body.max_dollars)
+        order = ordering.place_order(store, body.kind, body.text, by, project, chat, body.using, body.when, caps)
+        return seen_by(caller, order, ordering.warnings_for(store, order))
 
     @app.post("/api/orders/claim")
     def claim(caller: From) -> Response:

@@ -6,10 +6,11 @@ import typer
 
 from helm.interfaces.cli.opening import launched_by_helm, the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
-from helm.prose import one_line
+from helm.prose import counted, one_line
 from helm.store.events import SHORT_ID, Authority
 
 if TYPE_CHECKING:
+    from helm.orders.events import Caps
     from helm.orders.records import Order
     from helm.store.ledger import Store
 
@@ -48,7 +49,7 @@ app.command("list", help="The same as `helm order`.")(listing)
 @app.command()
 def add(
     text: list[str],
-    kind: Annotated[str, typer.Option(help="think, command or external.")] = "think",
+    kind: Annotated[str, typer.Option(help="think, command, research or external.")] = "think",
     using: Annotated[str | None, typer.Option(help="For a command order: which of helm.toml's [commands].")] = None,
     when: Annotated[str | None, typer.Option(help='Such as "tonight at 11" or "every Monday at 8".')] = None,
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="The chat that the result goes to.")] = None,
@@ -56,16 +57,31 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """File an order."""
+    place(kind, text, project, as_json, conversation, when, using)
+
+
+def place(
+    kind: str,
+    text: list[str],
+    project: str | None,
+    as_json: bool,
+    conversation: str | None = None,
+    when: str | None = None,
+    using: str | None = None,
+    caps: "Caps | None" = None,
+) -> None:
     from helm.frontman.replies import conversation_id
     from helm.home.supervisor import is_running
-    from helm.interfaces.ordering import place_order
+    from helm.interfaces.ordering import place_order, warnings_for
     from helm.orders.events import EXTERNAL
     from helm.projects.identity import require_project
 
     store, chat = the_store(), conversation_id(conversation) if conversation else None
     by = Authority.ASSISTANT if launched_by_helm() else Authority.OPERATOR
-    order = place_order(store, kind, " ".join(text), by, require_project(store, project), chat, using, when)
+    order = place_order(store, kind, " ".join(text), by, require_project(store, project), chat, using, when, caps)
     _tell(store, order, as_json)
+    for warning in warnings_for(store, order):
+        note(warning)
     if kind != EXTERNAL and not is_running(store.home):
         note("Helm is down; the order starts after `helm up`.")
 
@@ -196,6 +212,8 @@ def _tell(store: "Store", order_id: str, as_json: bool) -> None:
         emit_json(order)
         return
     say(f"{order.id[:SHORT_ID]}  {order.status}  {order.kind}: {one_line(order.text)}")
+    if order.cycles:
+        dim(f"  {counted(order.cycles, 'cycle')} finished" + (f"; {order.outcome}" if order.outcome else ""))
     if order.due:
         dim(f"  starts {spelled(order.due)}" + (f", and recurs {explained(order.cron)}" if order.cron else ""))
     for text in filter(None, (order.question, order.result, order.error)):

@@ -1,18 +1,15 @@
 """`think`: the Thinker works on a request, with recall, the workspace and the operator's MCP servers as tools."""
 
-from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from helm.errors import HelmError
 from helm.home.paths import SHIPPED
-from helm.orders.run import Postponed, Result, Run, TryAgain
+from helm.orders.asking import engine_of, handles_tools, pausing_at_the_cap, seat_of, sent_by
+from helm.orders.run import Result, Run, TryAgain
 from helm.orders.toolbox import Toolbox
 from helm.prose import day
-from helm.seats.auditions import latest_audition
 from helm.seats.consulting import Seat
-from helm.seats.engines.choices import LOCAL, engine_name
 from helm.seats.engines.protocol import Ask, Line, Unavailable
-from helm.seats.spending import CapReached, midnight
 
 MOST_ROUNDS = 20
 UNQUALIFIED = (
@@ -21,11 +18,8 @@ UNQUALIFIED = (
 
 
 def think(run: Run) -> Result:
-    seat, order = Seat(run.store, run.settings, "thinker", run.order.project), run.order
-    choice = seat.engine_for([order.id])
-    # A small model given tools uses them at random, so it must first have shown that it can.
-    audition = latest_audition(run.store, engine_name(run.settings, choice)) if choice == LOCAL else None
-    capable = choice != LOCAL or bool(audition and audition.passed("tools"))
+    seat, choice, order = seat_of(run, "thinker"), engine_of(run, "thinker"), run.order
+    capable = handles_tools(run, choice)
     toolbox = Toolbox(run, choice.hosted)
     record = run.step("recall", str, lambda: toolbox.recall(order.payload.text, *(() if capable else (3, 300))))
     lines = [
@@ -49,9 +43,7 @@ def think(run: Run) -> Result:
 
 def _consult(run: Run, seat: Seat, ask: Ask) -> Line:
     try:
-        return seat.consult(ask, [run.order.id, *run.sources])
-    except CapReached as error:
-        # Sooner than midnight too, in case the cap is raised or another call's reservation is given back.
-        raise Postponed(str(error), min(midnight(1), datetime.now(UTC) + timedelta(minutes=15))) from error
+        with pausing_at_the_cap():
+            return seat.consult(ask, sent_by(run))
     except Unavailable as error:
         raise TryAgain(str(error), error.retry_after) from error
