@@ -71,12 +71,12 @@ def distill(run: Run, session: Session, retractions: Sequence[str], consulting: 
 
 
 def _by_code(run: Run, session: Session, retractions: Sequence[str]) -> dict[str, Change]:
-    """What is added when no seat says better. The corrections are added whatever it says."""
+    """What is added when no seat says better. The corrections are added whatever it says. The mark leads, so no cut loses it."""
     mark = f"({day(run.order.said_at)}, order {run.order.id[:SHORT_ID]}{'' if session.qualified else ', unqualified'})"
     delta = f"Researched “{one_line(session.objective or session.request, 200)}”, {session.outcome}. {session.answer}"
     lines = {DELTA: [delta], CORRECTIONS: [*ruled_out(session), *retractions], QUESTIONS: session.open_questions}
     return {
-        field: Change([f"- {one_line(text, LONGEST_LINE)} {mark}" for text in texts if text.strip()])
+        field: Change([f"- {mark} {one_line(text, LONGEST_LINE)}" for text in texts if text.strip()])
         for field, texts in lines.items()
     }
 
@@ -139,4 +139,4 @@ def _unrepeated(field: str, change: Change, entries: Sequence[Entry]) -> Change:
 
 
 def _gist(line: str) -> str:
-    return comparable(re.sub(r" \([^()]*, order \w+(?:, unqualified)?\)\Z", "", _BULLET.sub("", line)))
+    return comparable(re.sub(r"\A\([^()]*, order \w+(?:, unqualified)?\) ", "", _BULLET.sub("", line)))

@@ -18,11 +18,12 @@ from helm.seats.engines.choices import LOCAL
 from helm.store.events import SHORT_ID
 from helm.tetraform.results import ResearchResult, results_where
 
-ROOM = 16_000  # characters
-LOCAL_ROOM = 2000
+ROOM, LOCAL_ROOM = 12_000, 1400  # characters: no more than a brief passes on whole
 FEW = 8  # results that need no search to rank them
 NOTHING = "Nothing is on record for this project yet."
-ROLES = ("researcher", "challenger", "friction", "parietal", "projenius")
+CUT = "({:,} more lines are not shown.)"
+READERS = ("researcher", "challenger", "parietal")
+ROLES = (*READERS, "friction", "projenius")
 
 
 class Quoted(NamedTuple):
@@ -36,8 +37,8 @@ class _Section(NamedTuple):
 
 
 def orientation(run: Run, request: str) -> str:
-    room = LOCAL_ROOM if LOCAL in (engine_of(run, "researcher"), engine_of(run, "parietal")) else ROOM
-    width, fields = room // 12, knowtext(run.store, run.order.project)
+    room = LOCAL_ROOM if any(engine_of(run, role) == LOCAL for role in READERS) else ROOM
+    width, fields = max(room // 20, 140), knowtext(run.store, run.order.project)
     found = ledger_query(run, request)
     corrections = sorted(fields[CORRECTIONS], key=lambda entry: (entry.by_operator, entry.id), reverse=True)
     sections = [
@@ -103,18 +104,17 @@ def _fitted(run: Run, sections: Sequence[_Section], room: int) -> str:
     """The sections take a line each in turn, so that a long one cannot crowd out another. A cut is stated."""
     may_send, shown = sendable(run), [list[str]() for _ in sections]
     waiting = [list(section.items[::-1]) for section in sections]
-    room -= sum(len(section.heading) + len(":\n\n(99,999 more not shown)\n") for section in sections)
+    room -= len(CUT.format(1 << 30))
     full: set[int] = set()
     while turns := [n for n, items in enumerate(waiting) if items and n not in full]:
         for n in turns:
-            if len(waiting[n][-1].text) >= room:
+            item = waiting[n][-1]
+            text = f"{'' if shown[n] else sections[n].heading + ':'}\n{item.text}"
+            if (size := len(text) + (0 if shown[n] else 2)) > room:
                 full.add(n)
-            elif may_send((item := waiting[n].pop()).events):
-                room -= len(item.text) + 1
-                shown[n].append(item.text)
+            elif may_send(waiting[n].pop().events):
+                room -= size
+                shown[n].append(text)
                 run.saw(*item.events)
-    return "\n\n".join(
-        "\n".join([f"{section.heading}:", *lines, *([f"({len(left):,} more not shown)"] if left else [])])
-        for section, lines, left in zip(sections, shown, waiting, strict=True)
-        if lines or left
-    )
+    left = sum(map(len, waiting))
+    return "\n\n".join(["".join(lines) for lines in shown if lines] + ([CUT.format(left)] if left else []))

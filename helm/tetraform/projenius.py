@@ -1,8 +1,10 @@
 """Projenius, the project's memory: it orients a run, and keeps what the run found. Nothing here is done twice."""
 
-from helm.orders.asking import engine_of, handles_tools
+from helm.orders.asking import engine_of
 from helm.orders.events import Caps
 from helm.orders.run import Run
+from helm.seats.auditions import latest_audition
+from helm.seats.engines.choices import engine_name
 from helm.seats.spending import spent_on
 from helm.store.events import Authority
 from helm.tetraform.distill import distill
@@ -28,8 +30,9 @@ def _hindrance(run: Run, session: Session) -> str:
     """Why code must do it alone, if it must."""
     if not session.qualified:
         return "The seats are unqualified"
-    if not handles_tools(run, engine_of(run, "projenius")):
-        return "The Projenius seat is unqualified (see `helm seats set projenius`)"
+    audition = latest_audition(run.store, engine_name(run.settings, engine_of(run, "projenius")))
+    if audition is None or audition.shortfalls("projenius"):
+        return "The Projenius seat has not passed `helm seats audition projenius`"
     if spent_on(run.store, run.order.id) >= (run.order.payload.caps or Caps()).dollars:
         return "The run had reached its spending cap"
     return ""

@@ -14,8 +14,11 @@ from helm.orders.events import Caps, Filed
 from helm.orders.run import Run
 from helm.projects.identity import ensure_project, find_project
 from helm.projects.policy import change_policy
+from helm.seats.auditions import Auditioned, script_digest
+from helm.seats.engines.choices import choice_for, engine_name
 from helm.store.events import Authority
 from helm.store.rebuild import rebuild
+from helm.tetraform.loop import research
 from helm.tetraform.orientation import LOCAL_ROOM, NOTHING, ROLES, ROOM
 from helm.tetraform.projenius import conclude, orient
 from helm.tetraform.results import open_questions, results, retract
@@ -59,12 +62,16 @@ def replies(provider):
 @pytest.fixture
 def start(store, provider, replies):
     save_key(store.home, provider.url, "key")
+    engine = f"openai:gpt-4o@{provider.url}"
+    with store.write() as tx:
+        name = engine_name(Settings(), choice_for(Settings(seats=Seats(projenius=engine)), "projenius"))
+        tx.append(Auditioned(name, script_digest(), 0.1, 1, 1, 1, 1), Authority.TEST)
 
     def start(project="kiln", hosted=True, caps=None):
         with store.write() as tx:
             filed = Filed("research", "How hot?", caps=caps)
             queue.file_order(tx, filed, Authority.OPERATOR, project and ensure_project(tx, project))
-        seats = Seats(**dict.fromkeys(ROLES, f"openai:gpt-4o@{provider.url}")) if hosted else Seats()
+        seats = Seats(**dict.fromkeys(ROLES, engine)) if hosted else Seats()
         return Run(store, Settings(seats=seats), queue.claim_next(store, "worker", external=False))
 
     return start
@@ -79,7 +86,7 @@ def write(store, fields, project="kiln"):
 def lines(store, project="kiln"):
     fields = knowtext(store, project and find_project(store, project))
     return {
-        field: [re.sub(r" \(\d.*, order \w+\)", "", entry.text) for entry in entries]
+        field: [re.sub(r"\(\d.*, order \w+\) ", "", entry.text) for entry in entries]
         for field, entries in fields.items()
     }
 
@@ -179,7 +186,7 @@ def test_unqualified_seats_are_not_consulted_and_only_add(store, start, provider
     conclude(start(None), session(HOT, ruled_out("Wrong.", "It is."), qualified=False, open_questions=("Why?",)))
     added = {field: rest for field, (first, *rest) in lines(store, None).items() if rest and first == "Mine."}
     assert (list(added), provider.requests) == (["Open Questions", "Delta Log", "Correction History"], [])
-    assert all(line.endswith(", unqualified)") for [line] in added.values())
+    assert all(", unqualified) " in line[:50] for [line] in added.values())
 
 
 def test_a_run_at_its_spending_cap_pays_for_nothing_more(store, start, provider):
@@ -249,4 +256,47 @@ def test_orientation_is_bounded_and_leads_with_what_is_relevant(store, start, ta
         told = orient(start(hosted=hosted), "At what temperature should it be fired?")
         assert room / 2 < len(told) <= room
         assert told.splitlines()[1].endswith(f"{HOT} Grounds: It ran off the pot.")
-        assert ("fire with gas" in told, "more not shown" in told) == (True, True)
+        assert ("fire with gas" in told, "not shown" in told) == (True, True)
+
+
+def test_a_projenius_that_passed_no_audition_is_not_consulted(store, start, provider):
+    run = start()
+    run.settings = Settings(seats=replace(run.settings.seats, projenius=f"openai:untried@{provider.url}"))
+    assert "helm seats audition projenius" in conclude(run, session(HOT))[-1]
+    assert (provider.requests, confidences(store)) == ([], {HOT: "established"})
+
+
+def test_through_the_loop_a_second_run_is_shown_the_firsts_results_and_corrections(store, start, provider):
+    def work(finding, status):
+        return {
+            "work": "Tried.",
+            "findings": [{"text": finding}],
+            "answer": finding,
+            "open_questions": [],
+            "status": status,
+        }
+
+    passed, projenius = {"claim": "", "grounds": "", "verdict": "pass"}, provider.answering
+    script = {
+        "Questions": [{"questions": []}],
+        "Contract": [{"objective": "Find the heat.", "criteria": [{"text": "A cone."}, {"text": "A reason."}]}],
+        "Work": [work(HOT, "continue"), work(COOL, "end")],
+        "Review": [{"claim": "C1.1", "grounds": "It ran off the pot.", "verdict": "challenge"}, passed],
+        "Signal": [{"signal": 1}],
+        "Ruling": [{"reason": "It did.", "ruling": {"verdict": "UPHOLD"}}],
+        "Assessment": [{"marks": [{"criterion": n, "why": "Given.", "met": True} for n in (1, 2)]}],
+    }
+
+    def reply(request):
+        lines = script.get(re.search(r'schema: {"title": "(\w+)', request["messages"][1]["content"])[1])
+        return Says(json.dumps(lines.pop(0) if lines[1:] else lines[0])) if lines else projenius(request)
+
+    provider.answering = reply
+    first = research(start())
+    assert (first.outcome, confidences(store)) == ("complete", {COOL: "established"})
+    assert "Results kept: 1 established" in first.text
+    provider.requests.clear()
+    assert "1 result was already in the ledger" in research(start()).text
+    [told] = [text for request in provider.requests if "This is cycle 1" in (text := request["messages"][1]["content"])]
+    assert f"established] {COOL}" in told
+    assert f"Ruled out: “{HOT}” Grounds: It ran off the pot." in told

@@ -13,7 +13,7 @@ import typer
 
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.interfaces.cli.opening import launched_by_helm, the_store
-from helm.interfaces.cli.output import AsJson, dim, emit_json, say
+from helm.interfaces.cli.output import AsJson, dim, emit_json, note, say
 from helm.prose import day
 from helm.store.events import SHORT_ID
 
@@ -48,6 +48,8 @@ def show(project: Whose = None, version: AtVersion = None, as_json: AsJson = Fal
         emit_json({field: "\n".join(entry.text for entry in entries) for field, entries in fields.items()})
     else:
         say(written(fields).rstrip())
+        if not any(fields.values()):
+            note("It is empty; research or `helm knowtext edit` fills it. Each --project has its own.")
 
 
 @app.command()
