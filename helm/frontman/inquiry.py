@@ -18,6 +18,7 @@ from helm.store.events import VOICES
 
 SECOND_HAND = 0.15  # taken off the chance of what an assistant or a document said
 FOLLOWED = 2  # quotes that are read after the first
+AS_PLAINLY = 0.9
 JOINED = 0.99  # how sure the reader must be of an answer that takes two facts
 
 OF_THE_PAST = re.compile(
@@ -61,6 +62,9 @@ class Inquiry:
         best = max(sure, key=lambda finding: finding.chance - SECOND_HAND * (finding.quote.hit.authority not in VOICES))
         if OF_THE_PAST.search(self.question) or _OF_A_REASON.search(self.question):
             return Found(best, [])
+        best = max(
+            (finding for finding in sure if _restates(finding, best)), key=lambda f: f.quote.hit.at, default=best
+        )
         updates = [later for later in self._updates_of(best) if _differ(later, best)]
         best = max([best, *updates], key=lambda finding: finding.quote.hit.at)
         return Found(best, [old for old in sure if old.quote.hit.at < best.quote.hit.at and _differ(old, best)])
@@ -111,6 +115,17 @@ class Inquiry:
     def _search(self, text: str, since: datetime | None = None) -> list[Hit]:
         hits = self._recall.search(Query(text, project=self._project, evidence_only=True, since=since))
         return [hit for hit in hits if hit.id != self._besides]
+
+
+def _restates(later: Finding, best: Finding) -> bool:
+    """The same speaker gives a value of the same sort, which answers as plainly. No word need say that it changed."""
+    ours, theirs = later.quote.hit, best.quote.hit
+    same_sort = claim_of(later.answer).values.keys() & claim_of(best.answer).values.keys()
+    return (
+        later.chance >= AS_PLAINLY
+        and bool(same_sort)
+        and (ours.authority, ours.speaker) == (theirs.authority, theirs.speaker)
+    )
 
 
 def _differ(one: Finding, other: Finding) -> bool:
