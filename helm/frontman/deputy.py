@@ -54,8 +54,8 @@ class Deputy:
         self._store, self._settings = store, settings
 
     def word(self, request: Request, message: Event[Message], answer: Answer, sources: Sequence[str]) -> str:
-        """An abstention stays as code put it. So does an answer to which the engine adds a figure of its own."""
-        if answer.route != "answer" or not answer.evidence:
+        """An abstention stays as code put it, as do research and an answer to which the engine adds a figure."""
+        if answer.route != "answer" or not answer.evidence or any(hit.research for hit in answer.evidence):
             return answer.text
         notes = "\n".join(f"- {hit.who}, {hit.when}, {hit.where}: {hit.text!r}" for hit in answer.evidence)
         asked = f"Records:\n{notes}\n\nFinding:\n{answer.text}\n\nQuestion:\n{message.payload.text}"
