@@ -16,6 +16,7 @@ from helm.interfaces.cli import (
     doctor,
     dreaming,
     entities,
+    intake,
     keeping,
     knowtext,
     ledger,
@@ -28,6 +29,7 @@ from helm.interfaces.cli import (
     research,
     results,
     running,
+    runs,
     seats,
     service,
     sources,
@@ -49,7 +51,7 @@ app = typer.Typer(
 )
 for commands in (chat, memory, briefing, dreaming, research, sweeping, keeping, ledger, running, doctor):
     app.add_typer(commands.app)
-for command in (decisions.decide, entities.who, reminders.remind, seats.usage, service.logs):
+for command in (decisions.decide, entities.who, intake.intake, reminders.remind, seats.usage, service.logs):
     app.command()(command)
 _GROUPS = {
     "decisions": decisions,
@@ -59,6 +61,7 @@ _GROUPS = {
     "entities": entities,
     "owed": promises,
     "order": orders,
+    "run": runs,
     "results": results,
     "knowtext": knowtext,
     "agenda": agenda,

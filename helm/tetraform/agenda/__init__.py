@@ -20,6 +20,7 @@ class Started(Payload, frozen=True):
 
     TYPE = "agenda.started"
     order: str
+    question: str
 
 
 def _allowed(tx: Transaction, event: Event[Allowed]) -> None:
@@ -29,7 +30,8 @@ def _allowed(tx: Transaction, event: Event[Allowed]) -> None:
 
 
 def _started(tx: Transaction, event: Event[Started]) -> None:
-    tx.execute("INSERT INTO agenda_runs VALUES (?, ?, ?)", event.seq, event.project, event.payload.order)
+    values = event.seq, event.project, event.payload.order, event.payload.question
+    tx.execute("INSERT INTO agenda_runs VALUES (?, ?, ?, ?)", *values)
 
 
 AGENDA = Feature(

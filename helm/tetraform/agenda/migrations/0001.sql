@@ -11,5 +11,6 @@ SELECT * FROM allowances WHERE seq IN (SELECT max(seq) FROM allowances GROUP BY 
 CREATE TABLE agenda_runs (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
     project TEXT NOT NULL,
-    order_id TEXT NOT NULL UNIQUE
+    order_id TEXT NOT NULL UNIQUE,
+    question TEXT NOT NULL UNIQUE
 ) STRICT;
