@@ -10,11 +10,11 @@ from helm.seats.auditions import latest_audition
 from helm.seats.consulting import Garbled, Seat
 from helm.seats.engines.choices import LOCAL, Choice, engine_name
 from helm.seats.engines.protocol import Ask, Empty, Line, Rejected, TooLong, Unavailable
-from helm.seats.spending import CapReached, midnight
+from helm.seats.spending import CapReached, TooDear, midnight
 
 T = TypeVar("T")
 
-OUTAGE_WAIT = timedelta(minutes=1)
+OUTAGE_WAIT = timedelta(minutes=1)  # and then twice as long each time
 LONG_WAIT = timedelta(minutes=15)  # for what the operator must put right: a key, credit or the cap
 UNUSABLE = (Garbled, Empty, TooLong)  # the seat is there, so waiting would not help
 
@@ -67,12 +67,18 @@ def _stepped(run: Run, step: str, kind: type[T], reply: Callable[[], T], needed:
                 return reply()
         except UNUSABLE as error:
             run.note(str(error))
-        except (Unavailable, Rejected) as error:
-            if needed:
+        except (Unavailable, Rejected, TooDear) as error:
+            if needed or isinstance(error, TooDear):
                 asked = timedelta(seconds=error.retry_after or 0) if isinstance(error, Unavailable) else LONG_WAIT
-                until = datetime.now(UTC) + max(asked, OUTAGE_WAIT)
+                until = datetime.now(UTC) + max(asked, _backoff(run))
                 raise Postponed(f"{error} The order is paused, and will try again.", until) from error
             run.note(str(error))
         return None
 
     return run.step(step, kind | None, attempt)  # type: ignore[arg-type]
+
+
+def _backoff(run: Run) -> timedelta:
+    sql = """SELECT count(*) FROM order_moves WHERE order_id = ?1 AND due
+             AND seq > (SELECT coalesce(max(seq), 0) FROM order_steps WHERE order_id = ?1)"""
+    return min(OUTAGE_WAIT * (1 << min(int(run.store.value(sql, run.order.id)), 8)), LONG_WAIT)

@@ -46,6 +46,10 @@ class CapReached(HelmError):
     """No paid call until tomorrow."""
 
 
+class TooDear(HelmError):
+    """One call could pass the whole cap."""
+
+
 def midnight(days_on: int = 0) -> datetime:
     return datetime.combine(datetime.now().astimezone().date() + timedelta(days=days_on), time()).astimezone()
 
@@ -61,7 +65,7 @@ def spent_on(store: Reader, order: str) -> float:
 def open_call(tx: Transaction, call: CallMade, project: str | None, cap: float) -> Event[CallMade]:
     """The check and the reservation are one transaction, so calls that are made together cannot pass the cap together."""
     if call.reserved > cap:
-        raise HelmError(
+        raise TooDear(
             f"One call to {call.engine} could cost ${call.reserved:.2f}; raise `spending.daily_cap` in helm.toml."
         )
     if call.reserved and spent_today(tx) + call.reserved > cap:

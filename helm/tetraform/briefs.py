@@ -75,10 +75,9 @@ class Brief:
     def dispute(self, challenge: Challenge) -> str:
         return self.part("The challenge", f"Claim: {challenge.claim}\nGrounds: {challenge.grounds}")
 
-    def friction(self) -> str:
-        if not (cycles := self.cycles()):
-            return ""
-        return f"Friction: {signal_in_words(cycles[-1].friction)}\n\n"
+    def friction(self, before: int) -> str:
+        earlier = [cycle for cycle in self.cycles() if cycle.number < before]
+        return f"Friction: {signal_in_words(earlier[-1].friction)}" if earlier else ""
 
     def cycles(self) -> list[Cycle]:
         return [cycle for cycle in self._session.cycles if cycle.branch in self._visible]

@@ -55,7 +55,9 @@ def research(run: Run) -> Result:
     if not loop.session.qualified:
         shortfalls.append("Its seats are unqualified.")
     ending = Change(outcome="incomplete" if shortfalls else "complete", shortfalls=tuple(shortfalls))
-    loop.note("outcome", replace(ending, cost=spent_on(run.store, run.order.id)))
+    loop.note(
+        "outcome", replace(ending, answer=claims.standing_answer(loop.session), cost=spent_on(run.store, run.order.id))
+    )
     notes = conclude(run, loop.session)
     loop.note("cost", Change(cost=spent_on(run.store, run.order.id)))
     return Result(report_of(loop.session, notes), loop.session.outcome)
@@ -83,7 +85,7 @@ class Loop:
             cycle = self.cycle(TRUNK)
             if cycle.challenge and cycle.challenge.verdict == "PURSUE BOTH":
                 self.pursue_both(cycle, cycle.challenge)
-            elif cycle.status == "checkpoint":
+            elif cycle.status == "checkpoint" and self.session.qualified:
                 self.assess(cycle)
             elif cycle.status == "end":
                 self.refusal = self.close(cycle)

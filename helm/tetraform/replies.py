@@ -29,7 +29,8 @@ class Finding(Struct, frozen=True):
 
 class Work(Struct, frozen=True):
     work: Text
-    findings: Annotated[list[Finding], Meta(max_length=8)]
+    # One is asked for, or a small model gives none; a cycle that found nothing is still valid.
+    findings: Annotated[list[Finding], Meta(max_length=8, extra_json_schema={"minItems": 1})]
     answer: str
     open_questions: Annotated[list[Text], Meta(max_length=6)]
     status: Literal["continue", "alignment needed", "checkpoint", "end"]

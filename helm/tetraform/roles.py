@@ -71,24 +71,31 @@ class Roles:
             )
             + brief.latest("Your open questions", session.open_questions)
             + brief.latest("You asked to end, and were refused", refusal)
-            + brief.friction()
-            + f"This is cycle {number}{', the last one, so give your whole answer' if last else ''}.\n\n"
+            + f"This is cycle {number}{', the last one, so give your whole answer' if last else ''}. "
+            + f"Take the next step on the request: {one_line(session.request, 300)}\n\n"
         )
         if run.step(f"{step} has tools", bool, lambda: handles_tools(run, engine_of(run, "researcher"))):
             said = self._use_tools(
-                step, number, self._ask("researcher", f"{text}When you are done with tools: {wanting(Work)}")
+                step,
+                number,
+                self._ask("researcher", f"{text}When you are done with tools: {wanting(Work)}", brief.friction(number)),
             )
             with suppress(DecodeError):
                 return parsed(Work, said)
             own = [entry for entry in self.log if entry.id.startswith(f"{number}.")]
             text += brief.log(own, number) + brief.part("Your notes on this cycle", said, 3)
-        return consult(run, step, "researcher", Work, self._ask("researcher", text))
+        return consult(run, step, "researcher", Work, self._ask("researcher", text, brief.friction(number)))
 
     def review(self, step: str, session: Session, cycle: Cycle) -> Review | None:
         brief = self._brief(session, "challenger", cycle.branch)
-        text = self._project(brief) + self._case(brief, cycle) + self._earlier_friction(session, cycle)
+        text = self._project(brief) + self._case(brief, cycle)
         return consult(
-            self._run, f"{step} challenger", "challenger", Review, self._ask("challenger", text), needed=False
+            self._run,
+            f"{step} challenger",
+            "challenger",
+            Review,
+            self._ask("challenger", text, brief.friction(cycle.number)),
+            needed=False,
         )
 
     def friction(self, step: str, session: Session, cycle: Cycle) -> int | None:
@@ -106,10 +113,12 @@ class Roles:
         self, step: str, session: Session, cycle: Cycle, challenge: Challenge, may_fork: bool
     ) -> replies.Ruling | replies.RulingWithoutFork | None:
         brief = self._brief(session, "parietal", cycle.branch)
-        text = self._case(brief, cycle) + brief.friction() + brief.dispute(challenge)
+        text = self._case(brief, cycle) + brief.dispute(challenge)
+        text += "" if may_fork else "PURSUE BOTH is not available now."
+        ask, name = self._ask("adjudicate", text, brief.friction(cycle.number + 1)), f"{step} adjudicate"
         if may_fork:
-            return self._parietal(step, "adjudicate", replies.Ruling, text)
-        return self._parietal(step, "adjudicate", replies.RulingWithoutFork, f"{text}PURSUE BOTH is not available now.")
+            return consult(self._run, name, "parietal", replies.Ruling, ask)
+        return consult(self._run, name, "parietal", replies.RulingWithoutFork, ask)
 
     def compare(self, step: str, session: Session, challenge: Challenge, fork: Sequence[Branch]) -> Comparison | None:
         brief = self._brief(session, "parietal")
@@ -183,12 +192,6 @@ class Roles:
     def _case(self, brief: Brief, cycle: Cycle) -> str:
         return brief.mission() + brief.ledger(cycle.number) + brief.log(self.log, cycle.number) + brief.output(cycle)
 
-    def _earlier_friction(self, session: Session, cycle: Cycle) -> str:
-        earlier = [
-            other for other in session.cycles if other.number < cycle.number and other.branch in (TRUNK, cycle.branch)
-        ]
-        return f"Friction: {signal_in_words(earlier[-1].friction)}\n" if earlier else ""
-
     def _project(self, brief: Brief) -> str:
         return brief.part("The project so far", self._orientation, 2)
 
@@ -196,8 +199,9 @@ class Roles:
         name = step if step == function else f"{step} {function}"
         return consult(self._run, name, "parietal", kind, self._ask(function, text), needed=needed)
 
-    def _ask(self, prompt: str, text: str) -> Ask:
-        return Ask((Line("system", self._prompts[prompt].strip()), Line("user", text.strip())))
+    def _ask(self, prompt: str, text: str, friction: str = "") -> Ask:
+        """Friction goes with the role's instructions, because what is in the dialogue gets argued about."""
+        return Ask((Line("system", f"{self._prompts[prompt]}{friction}".strip()), Line("user", text.strip())))
 
     def _brief(self, session: Session, role: str, branch: str = TRUNK) -> Brief:
         return Brief(session, LOCAL_ROOM if engine_of(self._run, role) == LOCAL else ROOM, branch)

@@ -54,14 +54,6 @@ class Cycle(Struct, frozen=True):
     answer: str = ""  # as the Researcher would then have given it
     unfounded: tuple[str, ...] = ()  # its claims of execution that the log does not bear out
 
-    @property
-    def sound(self) -> bool:
-        return (
-            self.reviewed
-            and not self.unfounded
-            and not (self.challenge and (self.challenge.upheld or self.challenge.is_open))
-        )
-
 
 class Branch(Struct, frozen=True):
     name: str

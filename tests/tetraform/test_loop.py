@@ -19,7 +19,7 @@ from helm.seats import consulting
 from helm.seats.auditions import Auditioned, script_digest
 from helm.store.events import Authority
 from helm.store.rebuild import rebuild
-from helm.tetraform import loop
+from helm.tetraform import loop, projenius
 from helm.tetraform.journal import session_of
 from tests.providers import Fails, Says
 
@@ -276,8 +276,10 @@ def test_an_outage_pauses_the_order_however_long_it_lasts(bench, failure):
 
 def test_the_daily_cap_pauses_a_run_and_its_own_cap_ends_it(bench):
     bench.seat("compatible")
+    bench.spending = Spending(0.01)
+    assert bench.start(Caps(dollars=0.6), Work=[work(status="continue")]).status == "queued"
     bench.spending = Spending(0.5)
-    assert "spending cap" in bench.start(Caps(dollars=0.6), Work=[work(status="continue")]).error
+    assert "spending cap" in bench.attempt().error
     bench.spending = Spending(100)
     order = bench.attempt()
     assert (order.outcome, "cap of $0.60" in order.result, 0.6 <= bench.session.cost < 0.7) == (
@@ -373,6 +375,15 @@ def test_forgetting_an_early_step_erases_all_that_followed_from_it(bench):
         bench.store, bench.store.column("SELECT id FROM events JOIN order_steps USING (seq) WHERE name = 'contract'")
     )
     assert not any(b"Zurich" in path.read_bytes() for path in bench.store.home.root.glob("helm.*"))
+
+
+def test_a_second_run_is_shown_the_first_ones_results_and_corrections(bench, desk, models, monkeypatch):
+    monkeypatch.setattr(loop, "orient", projenius.orient)
+    monkeypatch.setattr(loop, "conclude", projenius.conclude)
+    turns = [work("One disk is a safe photo backup."), work("Two disks are a safe photo backup.")]
+    assert bench.start(Work=turns, Review=[challenge(), PASS], Ruling=[rule("UPHOLD")]).outcome == "complete"
+    bench.start(Caps(1))
+    assert all(words in bench.prompts("Work")[0] for words in ("Two disks are", "One disk is", "failure rates"))
 
 
 def test_filing_warns_of_unqualified_seats_and_refuses_a_bad_cap(helm):
