@@ -10,7 +10,7 @@ from helm.seats.auditions import latest_audition
 from helm.seats.consulting import Garbled, Seat
 from helm.seats.engines.choices import LOCAL, Choice, engine_name
 from helm.seats.engines.protocol import Ask, Empty, Line, Rejected, TooLong, Unavailable
-from helm.seats.spending import CapReached, TooDear, midnight
+from helm.seats.spending import CapReached, TooDear, midnight, spent_on
 
 T = TypeVar("T")
 
@@ -38,7 +38,10 @@ def handles_tools(run: Run, choice: Choice) -> bool:
 
 
 def consult(run: Run, step: str, seat: str, kind: type[T], ask: Ask, *, needed: bool = True) -> T | None:
-    """One step: a seat's typed reply, or None if it gives no usable one. An outage is None too, unless it is `needed`."""
+    """One step: a seat's typed reply, or None if it gives no usable one or the order's money is spent.
+
+    An outage is None too, unless the reply is `needed`.
+    """
 
     def replied() -> T:
         return seat_of(run, seat).consult_for(kind, ask, sent_by(run), brief=True)
@@ -62,6 +65,8 @@ def pausing_at_the_cap() -> Iterator[None]:
 
 def _stepped(run: Run, step: str, kind: type[T], reply: Callable[[], T], needed: bool) -> T | None:
     def attempt() -> T | None:
+        if (caps := run.order.payload.caps) and spent_on(run.store, run.order.id) >= caps.dollars:
+            return None
         try:
             with pausing_at_the_cap():
                 return reply()

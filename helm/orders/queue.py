@@ -51,13 +51,13 @@ class Claim(NamedTuple):
 
 
 def file_order(
-    tx: Transaction, filed: Filed, by: Authority, project: str | None = None, conversation: str | None = None
+    tx: Transaction, filed: Filed, by: Authority, project: str | None = None, conversation: str | None = None, parents: Sequence[str] = (), at: datetime | None = None
 ) -> Event[Filed]:
     if tx.value("SELECT count(*) FROM orders WHERE status = 'queued'") >= MOST_OPEN:
         raise BadInput(f"{MOST_OPEN:,} orders are already queued; let some finish or cancel them.")
     due = filed.due or (next_time(filed.cron, datetime.now(UTC)) if filed.cron else None)
     filed = replace(filed, text=checked(filed.text), due=due)
-    return tx.append(filed, by, project=project, conversation=conversation)
+    return tx.append(filed, by, said_at=at, project=project, conversation=conversation, parents=parents)
 
 
 def claim_next(store: Store, holder: str, external: bool, project: str | None = None) -> Claim | None:

@@ -14,6 +14,7 @@ from helm.home.paths import SHIPPED
 from helm.home.settings import Settings
 from helm.memory.sentences import sentences
 from helm.memory.words import Message, Source, checked
+from helm.orders.queue import file_order
 from helm.orders.events import Caps, Filed
 from helm.prose import one_line
 from helm.seats.auditions import latest_audition
@@ -142,7 +143,7 @@ class Intake:
         """At the operator's word. The order quotes their answers, so it is erased with any of them."""
         filed = Filed("research", statement.payload.text, caps=Caps())
         with self.store.write() as tx:
-            return tx.append(filed, Authority.OPERATOR, project=self.project, parents=[statement.id]).id
+            return file_order(tx, filed, Authority.OPERATOR, self.project, parents=[statement.id]).id
 
     def order(self) -> str | None:
         """That it was filed as."""

@@ -190,15 +190,14 @@ def test_a_message_that_tells_and_asks_is_banked_and_answered(frontman, say):
     assert frontman.store.rows("SELECT 1 FROM statements WHERE text = 'The boiler is in the attic.'")
 
 
-def test_research_stays_queued_while_nothing_runs_it_and_shows_in_status(frontman, say):
+def test_research_is_queued_with_a_warning_and_shows_in_status(frontman, say):
     store = frontman.store
-    assert say("research heat pumps for an old house").action == "research"
-    claim = queue.claim_next(store, "worker", external=False)
-    Run(store, Settings(), claim).carry_out(order_kind("research"))
-    assert find_order(store, claim.order.id).status == "queued"
+    reply = say("research heat pumps for an old house")
+    assert (reply.action, "unqualified" in reply.text) == ("research", True)
+    [order] = store.column("SELECT id FROM orders WHERE kind = 'research' AND status = 'queued'")
     assert "“heat pumps for an old house” is queued" in say("status").text
     say("undo")
-    assert find_order(store, claim.order.id).status == "cancelled"
+    assert find_order(store, order).status == "cancelled"
 
 
 def test_a_promise_in_the_digest_is_muted_and_unmuted(frontman, say):

@@ -2,6 +2,8 @@
 
 import os
 import re
+from contextlib import suppress
+from helm.errors import HelmError
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -93,4 +95,7 @@ def choice_for(settings: Settings, seat: str) -> Choice:
 
 
 def engine_name(settings: Settings, choice: Choice) -> str:
-    return f"local:{chat_model_path(settings.models.chat).stem}" if choice == LOCAL else str(choice)
+    with suppress(HelmError):  # there is no local model, and nothing has auditioned under its bare name
+        if choice == LOCAL:
+            return f"local:{chat_model_path(settings.models.chat).stem}"
+    return str(choice)

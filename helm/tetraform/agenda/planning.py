@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from helm.errors import BadInput
 from helm.home.settings import Settings
+from helm.orders.queue import file_order
 from helm.orders.events import OPEN, Caps, Filed
 from helm.projects.identity import project_names
 from helm.seats.spending import spent_on
@@ -99,7 +100,7 @@ def advance(store: Store, settings: Settings, project: str) -> str | None:
         if (agenda := standing(store, settings, project)).held or question not in unasked(tx, project):
             return None
         filed = Filed("research", question.text, caps=Caps(dollars=agenda.budget - agenda.spent))
-        order = tx.append(filed, Authority.HARNESS, project=project, parents=[question.event])
+        order = file_order(tx, filed, Authority.HARNESS, project, parents=[question.event])
         tx.append(Started(order.id, question.event), Authority.HARNESS, project=project)
     return order.id
 
