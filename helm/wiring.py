@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from helm.briefing.records import BRIEFINGS
 from helm.continuity.knowtext import KNOWTEXT
 from helm.dream.records import DREAMS
+from helm.frontman.history import CHATS
 from helm.home.paths import Home
 from helm.memory.beliefs.records import BELIEFS
 from helm.memory.dates.dated import DATES
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 SCHEMA = Schema(
     *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
     *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS, CONFLICTS, STALENESS, BELIEFS),
-    *(SOURCES, ORDERS, REMINDERS, KNOWTEXT, DREAMS, RESULTS, AGENDA, BRIEFINGS),
+    *(SOURCES, ORDERS, REMINDERS, KNOWTEXT, DREAMS, RESULTS, AGENDA, BRIEFINGS, CHATS),
 )
 
 # Each module has a function of the kind's name. It is imported only by the process that runs such an order.

@@ -71,6 +71,12 @@ def past_digests(store: Reader, project: str | None = None) -> list[Digest]:
     return [_within(event.payload.digest, project) for event in store.events(Digested, clause)]
 
 
+def digest_days(store: Reader, most: int) -> list[date]:
+    """The latest first."""
+    sql = "SELECT DISTINCT date(at, 'unixepoch', 'localtime') FROM digests ORDER BY seq DESC LIMIT ?"
+    return [date.fromisoformat(day) for day in store.column(sql, most)]
+
+
 def mark_read(store: Store, digest: Digest, channel: str) -> None:
     """The operator has seen this recorded digest, so neither it nor an earlier one is still to be delivered."""
     seq = store.value("SELECT max(seq) FROM digests WHERE upto = ?", digest.upto) or 0

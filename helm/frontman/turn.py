@@ -1,5 +1,6 @@
 """One turn: route it, record it, then act, answer from the record, abstain, hand off or chat. It is never empty."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -66,15 +67,21 @@ class Frontman:
 
     def turn(self, request: Request, listener: Listener = lambda piece: True) -> Reply:
         """The listener is given the reply in pieces that join up to its text."""
-        text = checked(request.text)
+        text, start, heard = checked(request.text), time.perf_counter(), list[float]()
+
+        def listen(piece: str) -> bool:
+            heard.append(time.perf_counter())
+            return listener(piece)
+
         with turn_in_flight(self.store.home):
             asked, intent = self._understand(request, mask(text)[0])
             message = self._keep(request, _words(text, intent))
             words = message.payload.text if intent.question not in message.payload.text else intent.question
             call = Call(self.store, self._settings, self.recall, self.conversations, request, message, words)
-            made = _of(call, commands.resume(call, asked, intent)) if asked else self._reply(call, intent, listener)
+            made = _of(call, commands.resume(call, asked, intent)) if asked else self._reply(call, intent, listen)
             reply = made.reply
-            said = Message(made.kept or reply.text, CHAT, route=reply.route)
+            cites, waited = tuple(hit.id for hit in reply.evidence), next(iter(heard), time.perf_counter()) - start
+            said = Message(made.kept or reply.text, CHAT, route=reply.route, cites=cites, waited=round(waited, 3))
             self.conversations.add(request, said, Authority.ASSISTANT, [*made.sources, message.id])
             if made.acted and request.authority is Authority.OPERATOR:
                 record(self.store, request, made.acted)

@@ -28,14 +28,14 @@ def operator_token(home: Home) -> str:
     if not home.token.exists():
         with locked(home.run / "tokens.lock"):
             if not home.token.exists():
-                write_private(home.token, _new_token() + "\n")
+                write_private(home.token, new_token() + "\n")
     return home.token.read_text(encoding="utf-8").strip()
 
 
 def identify(home: Home, token: str) -> Caller | None:
-    if token and hmac.compare_digest(_digest(token), _digest(operator_token(home))):
+    if token and hmac.compare_digest(digest_of(token), digest_of(operator_token(home))):
         return OPERATOR
-    return issued(home).get(_digest(token))
+    return issued(home).get(digest_of(token))
 
 
 def issued(home: Home) -> dict[str, Caller]:
@@ -47,12 +47,12 @@ def issued(home: Home) -> dict[str, Caller]:
 
 
 def issue(home: Home, caller: Caller) -> str:
-    token = _new_token()
+    token = new_token()
     with locked(home.run / "tokens.lock"):
         callers = issued(home)
         if caller.name in {OPERATOR.name, *(other.name for other in callers.values())}:
             raise BadInput(f"There is already a token named {caller.name!r}; revoke it or choose another name.")
-        _save(home, {**callers, _digest(token): caller})
+        _save(home, {**callers, digest_of(token): caller})
     return token
 
 
@@ -69,9 +69,9 @@ def _save(home: Home, callers: dict[str, Caller]) -> None:
     write_private(home.root / "tokens.json", msgspec.json.encode(callers).decode())
 
 
-def _new_token() -> str:
+def new_token() -> str:
     return "helm_" + secrets.token_urlsafe(32)  # the prefix lets masking recognise it in a transcript
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

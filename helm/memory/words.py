@@ -37,6 +37,8 @@ class Words(Payload, frozen=True):
 
 class Message(Words, frozen=True):
     TYPE = "message"
+    cites: tuple[str, ...] = ()  # a reply's evidence
+    waited: float | None = None  # seconds to a reply's first content
 
 
 class ToolCall(Words, frozen=True):

@@ -51,7 +51,13 @@ class Claim(NamedTuple):
 
 
 def file_order(
-    tx: Transaction, filed: Filed, by: Authority, project: str | None = None, conversation: str | None = None, parents: Sequence[str] = (), at: datetime | None = None
+    tx: Transaction,
+    filed: Filed,
+    by: Authority,
+    project: str | None = None,
+    conversation: str | None = None,
+    parents: Sequence[str] = (),
+    at: datetime | None = None,
 ) -> Event[Filed]:
     if tx.value("SELECT count(*) FROM orders WHERE status = 'queued'") >= MOST_OPEN:
         raise BadInput(f"{MOST_OPEN:,} orders are already queued; let some finish or cancel them.")

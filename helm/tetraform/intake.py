@@ -14,8 +14,8 @@ from helm.home.paths import SHIPPED
 from helm.home.settings import Settings
 from helm.memory.sentences import sentences
 from helm.memory.words import Message, Source, checked
-from helm.orders.queue import file_order
 from helm.orders.events import Caps, Filed
+from helm.orders.queue import file_order
 from helm.prose import one_line
 from helm.seats.auditions import latest_audition
 from helm.seats.consulting import Seat

@@ -6,7 +6,7 @@ import pytest
 from helm.briefing.muting import muted
 from helm.frontman.acts.forgetting import assents
 from helm.home.paths import prepare_home
-from helm.home.settings import Models, Seats, Settings
+from helm.home.settings import Models, Seats
 from helm.memory.banking import Banker
 from helm.memory.decisions.rulings import Decided, decisions
 from helm.memory.promises.owed import promises

@@ -4,8 +4,8 @@ import re
 
 from helm.frontman.acts.records import Acted, Call, Outcome, quoted
 from helm.memory.terms import stems_of
-from helm.orders.queue import file_order
 from helm.orders.events import Filed
+from helm.orders.queue import file_order
 from helm.seats.engines.choices import LOCAL, choice_for
 from helm.store.events import SHORT_ID, Authority
 from helm.tetraform.seating import seating
@@ -57,5 +57,7 @@ def _file(call: Call, kind: str) -> tuple[str, str] | None:
         text, parents = earlier.payload.text, [*parents, earlier.id]
     request = call.request
     with call.store.write() as tx:
-        filed = file_order(tx, Filed(kind, text), Authority.OPERATOR, request.project, request.conversation, parents, request.at)
+        filed = file_order(
+            tx, Filed(kind, text), Authority.OPERATOR, request.project, request.conversation, parents, request.at
+        )
     return filed.id, filed.payload.text

@@ -18,7 +18,8 @@ from helm.interfaces.api.orders import add_orders
 from helm.interfaces.api.plumbing import From, as_json
 from helm.interfaces.api.recall import add_recall
 from helm.interfaces.api.streaming import turn_events
-from helm.interfaces.status import ModelState, status
+from helm.interfaces.web.pages import Pages
+from helm.interfaces.web.site import add_site
 from helm.memory.words import checked, well_formed
 from helm.orders.queue import Refused
 from helm.projects.identity import ensure_project, find_project, scope_for
@@ -73,21 +74,26 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
 
     add_recall(app, frontman.recall)
     add_orders(app, store)
+    add_site(app, pages := Pages(frontman), port)
 
     @app.get("/api/status")
     def health(caller: From) -> Response:
         if caller.project is not None:
             raise NotAllowed("This token is limited to one project, and the status covers all of them.")
-        voice = frontman.voice
-        return as_json(status(store, ModelState(voice.state, voice.detail, voice.empty_turns, voice.canary())))
+        return as_json(pages.status())
+
+    def failure(request: HttpRequest, detail: str, code: int) -> Response:
+        if request.scope.get("browser") and "text/html" in request.headers.get("accept", ""):
+            return pages.render("trouble.html", "helm", code, detail=detail)
+        return as_json({"detail": detail}, code)
 
     @app.exception_handler(HelmError)
     async def refused(request: HttpRequest, error: HelmError) -> Response:
-        return as_json({"detail": str(error)}, next((code for kind, code in _CODES if isinstance(error, kind)), 503))
+        return failure(request, str(error), next((code for kind, code in _CODES if isinstance(error, kind)), 503))
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: HttpRequest, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return as_json({"detail": well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}.")}, 422)
+        return failure(request, well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}."), 422)
 
     return app

@@ -17,4 +17,4 @@ From = Annotated[Caller, Depends(_caller)]
 
 
 def as_json(value: object, status_code: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status_code, {"Cache-Control": "no-store"}, "application/json")
+    return Response(msgspec.json.encode(value), status_code, media_type="application/json")

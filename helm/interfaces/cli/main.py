@@ -10,9 +10,11 @@ from helm.interfaces.cli import (
     agenda,
     beliefs,
     briefing,
+    browsing,
     chat,
     conflicts,
     decisions,
+    demo,
     doctor,
     dreaming,
     entities,
@@ -49,7 +51,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (chat, memory, briefing, dreaming, research, sweeping, keeping, ledger, running, doctor):
+for commands in (
+    chat,
+    browsing,
+    demo,
+    memory,
+    briefing,
+    dreaming,
+    research,
+    sweeping,
+    keeping,
+    ledger,
+    running,
+    doctor,
+):
     app.add_typer(commands.app)
 for command in (decisions.decide, entities.who, intake.intake, reminders.remind, seats.usage, service.logs):
     app.command()(command)

@@ -3,11 +3,10 @@
 import os
 import re
 from contextlib import suppress
-from helm.errors import HelmError
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from helm.errors import BadInput
+from helm.errors import BadInput, HelmError
 from helm.home.keys import saved_keys
 from helm.home.paths import Home
 from helm.home.settings import Seats, Settings

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from helm.errors import BadInput
 from helm.home.settings import Settings
-from helm.orders.queue import file_order
 from helm.orders.events import OPEN, Caps, Filed
+from helm.orders.queue import file_order
 from helm.projects.identity import project_names
 from helm.seats.spending import spent_on
 from helm.store.events import SHORT_ID, Authority

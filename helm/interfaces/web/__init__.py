@@ -1,0 +1,1 @@
+"""The pages. Each calls the functions that the command line calls."""
