@@ -10,7 +10,7 @@ _MARKDOWN.validateLink = lambda url: url.lower().startswith(("http://", "https:/
 
 def markdown(text: str) -> Markup:
     tokens = _MARKDOWN.parse(text)
-    for token in (*tokens, *(child for token in tokens for child in token.children or ())):
+    for token in (*tokens, *(child for block in tokens for child in block.children or ())):
         _tame(token)
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
