@@ -12,6 +12,7 @@ from helm.briefing.items import dated
 from helm.frontman.turn import Frontman
 from helm.home.browsers import page_path
 from helm.interfaces.api.plumbing import as_json
+from helm.interfaces.demo import is_demo
 from helm.interfaces.status import ModelState, Status, status
 from helm.interfaces.web.markup import markdown
 from helm.prose import counted, day, one_line
@@ -55,7 +56,8 @@ class Pages:
         return status(self.store, ModelState(voice.state, voice.detail, voice.empty_turns, voice.canary()))
 
     def render(self, template: str, tab: str, status_code: int = 200, **values: object) -> Response:
-        shell = {"base": f"{page_path(self.store.home)}/", "tabs": TABS, "tab": tab, "alarm": self.store.alarm_reason()}
+        home, alarm = self.store.home, self.store.alarm_reason()
+        shell = {"base": f"{page_path(home)}/", "tabs": TABS, "tab": tab, "alarm": alarm, "demo": is_demo(home)}
         return HTMLResponse(_TEMPLATES.get_template(template).render(**shell, **values), status_code)
 
 
