@@ -16,11 +16,14 @@ from helm.memory.recall.standing import Standing
 from helm.memory.sentences import Span, sentences
 from helm.memory.terms import stems_of
 from helm.seats.encoders import Embedder, Pointer
+from helm.store.events import VOICES
 
 WEIGHTS = Path(__file__).with_name("reader.npz")
 SURE = 0.7  # the reader's chance, from which a quote is an answer
-MOST_QUOTES = 16  # that are embedded
+MOST_QUOTES = 12  # that are embedded
+PLAIN = 0.98  # and from which the reader need look no further
 MOST_READ = 6
+AT_ONCE = 2  # one on each core
 MOST_CHARACTERS = 800  # that are read, which is what a turn's time depends on
 FAR = 0.3  # how much less alike than the likeliest a quote may be, and still be read
 
@@ -31,7 +34,7 @@ class Finding(NamedTuple):
     chance: float
     sureness: float  # that these are the very words
     yes: float
-    likeness: float = 0  # the cosine between the question and the quote
+    likeness: float  # the cosine between the question and the quote
     through: Quote | None = None  # another quote, without which this one would not answer
 
     @property
@@ -58,35 +61,45 @@ class _Shown(NamedTuple):
     question: str
     before: str
     quote: Quote
+    likeness: float = 0
+
+    @property
+    def text(self) -> str:
+        return f"{self.before.rstrip()} {self.quote.text}".lstrip()
 
 
 class Grounding:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._pointer = Pointer(WEIGHTS)
+        self._pointer.point([("warm " * 20, "warm " * 60)] * AT_ONCE)
 
     def read(self, subjects: Subjects, likeliest: Sequence[tuple[Quote, float]], before: str) -> list[Finding]:
         """What the reader made of the likeliest quotes, surest first. `before` is what a follow-up follows."""
-        shown, likeness, room = list[_Shown](), list[float](), MOST_CHARACTERS
+        shown, room = list[_Shown](), MOST_CHARACTERS
         for quote, alike in likeliest:
-            if room <= 0 or len(shown) == MOST_READ or (likeness and alike < likeness[0] - FAR):
+            if len(shown) == MOST_READ or (shown and alike < shown[0].likeness - FAR):
                 break
             if fitted := subjects.fitted_to(quote):
                 question, preface = fitted
                 speaker = f"{quote.hit.speaker}: " if quote.hit.speaker else ""
-                shown.append(_Shown(f"{before} {question}".strip(), f"{speaker}{preface}{quote.lead}", quote))
-                likeness.append(alike)
-                room -= len(shown[-1].before) + len(quote.text)
-        found = (f._replace(likeness=alike) for f, alike in zip(self._point(shown), likeness, strict=True) if f)
-        return sorted(found, key=lambda finding: -finding.chance)
+                one = _Shown(f"{before} {question}".strip(), f"{speaker}{preface}{quote.lead}", quote, alike)
+                if len(shown) < AT_ONCE or len(one.text) <= room:
+                    shown.append(one)
+                    room -= len(one.text)
+        found, rest = self._point(shown[:AT_ONCE]), shown[AT_ONCE:]
+        plain = next(
+            (finding for finding in found if finding.chance >= PLAIN and finding.quote.hit.authority in VOICES), None
+        )
+        if plain and not any(named.candidates[1:] for named in subjects.named):  # only a later word could matter now
+            rest = [one for one in rest if one.quote.hit.at > plain.quote.hit.at][:AT_ONCE]
+        return sorted([*found, *self._point(rest)], key=lambda finding: -finding.chance)
 
     def read_after(self, question: str, first: Quote, quotes: Sequence[Quote]) -> list[Finding]:
         """Those quotes that hold the answer once they are read after the first: it was updated, or it names someone."""
         found = self._point([_Shown(question, f"{first.lead} {first.text}", quote) for quote in quotes])
         return [
-            finding._replace(through=first)
-            for finding in found
-            if finding and finding.chance >= SURE and finding.sureness >= 0.5
+            finding._replace(through=first) for finding in found if finding.chance >= SURE and finding.sureness >= 0.5
         ]
 
     def likeliest(self, text: str, quotes: Sequence[Quote]) -> list[tuple[Quote, float]]:
@@ -102,15 +115,14 @@ class Grounding:
         order = np.argsort(-(cosines + 0.1 * shared[chosen] + 0.2 * recalled[chosen]))
         return [(quotes[chosen[n]], float(cosines[n])) for n in order]
 
-    def _point(self, shown: Sequence[_Shown]) -> list[Finding | None]:
-        """None where the answer lies before the quote."""
-        texts = [f"{one.before.rstrip()} {one.quote.text}".lstrip() for one in shown]
-        pointings = self._pointer.point([(one.question, text) for one, text in zip(shown, texts, strict=True)])
-        found: list[Finding | None] = []
-        for (_, _, quote), text, pointed in zip(shown, texts, pointings, strict=True):
-            start, stop = (at - len(text) + len(quote.text) for at in (pointed.start, pointed.stop))
-            span = _whole_words(quote.text, max(start, 0), stop) if start >= -1 else None
-            found.append(span and Finding(quote, span, pointed.chance, pointed.sureness, pointed.yes))
+    def _point(self, shown: Sequence[_Shown]) -> list[Finding]:
+        """Leaves out those whose answer lies before the quote."""
+        found = []
+        for one, pointed in zip(shown, self._pointer.point([(one.question, one.text) for one in shown]), strict=True):
+            start, stop = (at - len(one.text) + len(one.quote.text) for at in (pointed.start, pointed.stop))
+            if start >= -1 and stop > 0:  # a token begins with its space
+                span = _whole_words(one.quote.text, max(start, 0), stop)
+                found.append(Finding(one.quote, span, pointed.chance, pointed.sureness, pointed.yes, one.likeness))
         return found
 
 

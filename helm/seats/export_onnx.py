@@ -19,6 +19,13 @@ from helm.seats.adapters import Adapted
 from helm.seats.encoder_files import ADAPTER, GRAPH, TOKENIZER
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+_OUTLIERS = 128  # of 3,072 inputs
+_SAMPLE = [
+    ("My sister Ana moved to Leeds in 2019, and she's a nurse at St James's.", "Where does my sister live?"),
+    ("the rent is £950 now, not 900. landlord rang", "how much is the rent"),
+    ("We decided never to deploy on Fridays, because `make release` failed twice!", "Did we decide on Postgres?"),
+    ("I have no children.", "Took my two boys (aged 7 and 9) swimming last Saturday; call 555-0100."),
+]
 
 
 class _OneOutput(torch.nn.Module):
@@ -50,6 +57,9 @@ def export(kind: str, source: str, target: Path) -> None:
     wide = kind == "entailment"
     inputs = {name: example[name] for name in (_INPUTS[:2] if wide else _INPUTS) if name in example}
     axes = {name: {0: "texts", 1: "tokens"} for name in inputs} | {"output": {0: "texts"}}
+    if wide:
+        with torch.no_grad():
+            _set_outliers_apart(model.eval(), dict(tokenizer(_SAMPLE, padding=True, return_tensors="pt")))
     model = Adapted(model) if wide else _OneOutput(model)
     if isinstance(model, Adapted):
         inputs[ADAPTER], axes["states"] = torch.zeros(model.shape), {0: "texts", 1: "tokens"}
@@ -72,16 +82,37 @@ def export(kind: str, source: str, target: Path) -> None:
             weight_type=QuantType.QInt8,
             per_channel=True,
             reduce_range=True,
-            nodes_to_exclude=_with_outliers(exact) if wide else [],
+            nodes_to_exclude=[node.name for node in onnx.load(exact).graph.node if "/exact/" in node.name],
         )
     tokenizer.backend_tokenizer.save(str(target / TOKENIZER))
 
 
-def _with_outliers(graph: Path) -> list[str]:
-    """The second feed-forward product of a wide model sees a few huge values, and eight bits change its verdicts."""
-    return [
-        node.name for node in onnx.load(graph).graph.node if re.search(r"layer\.\d+/output/dense/MatMul", node.name)
+def _set_outliers_apart(model: torch.nn.Module, sample: dict[str, torch.Tensor]) -> None:
+    """The second feed-forward product sees a few huge inputs. Scaled to those, eight bits would erase all the others."""
+    products = {
+        name: module for name, module in model.named_modules() if re.search(r"layer\.\d+\.output\.dense$", name)
+    }
+    peaks: dict[torch.nn.Module, torch.Tensor] = {}
+    hooks = [
+        product.register_forward_pre_hook(lambda module, inputs: peaks.update({module: inputs[0].abs().amax((0, 1))}))
+        for product in products.values()
     ]
+    model(**sample)
+    for hook, (name, product) in zip(hooks, products.items(), strict=True):
+        hook.remove()
+        model.set_submodule(name, _Split(product, peaks[product].topk(_OUTLIERS).indices))
+
+
+class _Split(torch.nn.Module):
+    def __init__(self, product: Any, outliers: torch.Tensor) -> None:
+        super().__init__()
+        self.rest, self.outliers, self.weight = product, outliers, product.weight
+        self.others = torch.ones(product.in_features).index_fill(0, outliers, 0)
+        self.exact = torch.nn.Linear(len(outliers), product.out_features, bias=False)
+        self.exact.weight.data = product.weight.data[:, outliers]
+
+    def forward(self, inputs: torch.Tensor) -> Any:
+        return self.rest(inputs * self.others) + self.exact(inputs.index_select(-1, self.outliers))
 
 
 if __name__ == "__main__":
