@@ -80,6 +80,8 @@ class Standings:
             )
 
     def _opponent(self, statement: str) -> Successor | None:
+        if not self._store.rows("SELECT 1 FROM conflict_rows WHERE earlier = ?1 OR later = ?1", statement):
+            return None  # as for nearly all, and far cheaper to learn than from the view
         sql = """SELECT events.id, other.text, other.said
                  FROM (SELECT later AS id FROM open_conflicts WHERE earlier = ?1
                        UNION ALL SELECT earlier FROM open_conflicts WHERE later = ?1) AS link
