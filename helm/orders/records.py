@@ -105,8 +105,10 @@ def find_order(store: Reader, beginning: str, project: str | None = None) -> Ord
     )
 
 
-def list_orders(store: Reader, statuses: Sequence[Status], project: str | None = None) -> list[Order]:
+def list_orders(
+    store: Reader, statuses: Sequence[Status], project: str | None = None, most: int = MOST_LISTED
+) -> list[Order]:
     """The latest, oldest first."""
     sql = """SELECT id FROM orders WHERE status IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)
              ORDER BY seq DESC LIMIT ?3"""
-    return [find_order(store, order) for order in reversed(store.column(sql, listed(statuses), project, MOST_LISTED))]
+    return [find_order(store, order) for order in reversed(store.column(sql, listed(statuses), project, most))]
