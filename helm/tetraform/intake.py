@@ -187,8 +187,9 @@ class Interviewer:
         premise = "\n".join(
             f"{e.question if e.follows_up else ''} {e.answer.payload.text.rstrip('.')}.".strip() for e in exchanges
         )
-        pairs = [(premise, span.of(text)) for span in sentences(text)]
-        return bool(pairs and (self._entailment.chances(pairs)[:, 1] >= ENTAILED).all())
+        claims = [text, *(span.of(text) for span in sentences(text))]
+        whole, *each = self._entailment.chances([(premise, claim) for claim in claims])[:, 1]
+        return bool(whole >= ENTAILED and min(each) >= ENTAILED / 2)  # out of its context, a sentence is less sure
 
     @cached_property
     def _entailment(self) -> "Entailment":

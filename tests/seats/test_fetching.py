@@ -18,7 +18,7 @@ from helm.home.settings import Models
 from helm.seats.cache import cache_folder, cached
 from helm.seats.catalogue import chat_model_path, fetch_models
 from helm.seats.chat_files import CHAT_MODELS, fetch_chat_model
-from helm.seats.encoder_files import RERANKER, encoder_folder, fetch_encoder
+from helm.seats.encoder_files import ENTAILMENT, RERANKER, encoder_folder, fetch_encoder
 
 LARGE, MEDIUM, SMALL = CHAT_MODELS
 CHUNK = 10 << 20  # huggingface_hub writes a download in pieces of this size
@@ -80,6 +80,7 @@ def hub(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Hub]:
     shared = [
         fetch_encoder(Models().embedder, "embedder"),
         fetch_encoder(RERANKER, "reranker"),
+        fetch_encoder(ENTAILMENT, "entailment"),
         CHAT_MODELS[SMALL].path.parent,
     ]
     with Hub() as server:
