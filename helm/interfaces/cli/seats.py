@@ -1,7 +1,7 @@
 """seats and usage."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from helm.home.paths import find_home
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
 from helm.prose import day
-
-if TYPE_CHECKING:
-    from helm.seats.auditions import Auditioned
 
 app = typer.Typer(help="List the seats; set or audition an engine.", invoke_without_command=True)
 
@@ -24,24 +21,11 @@ def listing(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     from helm.home.settings import load_settings
-    from helm.seats.auditions import latest_audition
-    from helm.seats.engines.choices import SEATS, choice_for, engine_name
+    from helm.seats.roster import roster
 
     store = the_store()
-    settings, rows = load_settings(store.home), []
-    for seat in SEATS:
-        choice = choice_for(settings, seat)
-        audition = latest_audition(store, engine := engine_name(settings, choice))
-        rows.append(
-            {
-                "seat": seat,
-                "engine": engine,
-                "hosted": choice.hosted,
-                "verdict": _verdict(audition, seat),
-                "audition": audition,
-            }
-        )
-    emit_json(rows) if as_json else say("\n".join("{seat:<12}{engine:<40} {verdict}".format(**row) for row in rows))
+    rows = roster(store, load_settings(store.home))
+    emit_json(rows) if as_json else say("\n".join(f"{row.seat:<12}{row.engine:<40} {row.verdict}" for row in rows))
 
 
 @app.command("set")
@@ -84,6 +68,7 @@ def audition(seat: str, engine: Annotated[str | None, Engine] = None, as_json: A
     from helm.interfaces.cli.progress import progress_bar
     from helm.seats import auditioning
     from helm.seats.engines.choices import LOCAL, choice_for, known_seat, parse_choice
+    from helm.seats.roster import scores, verdict
 
     store, seat = the_store(), known_seat(seat)
     settings = load_settings(store.home)
@@ -92,16 +77,20 @@ def audition(seat: str, engine: Annotated[str | None, Engine] = None, as_json: A
         result = auditioning.audition(store, settings, seat, choice, show)
         if seat == "frontman" and choice != LOCAL:  # the local model sets its own baseline, as it speaks in the chat
             audition_register(store, settings, choice)
-    emit_json(result) if as_json else say(f"{_scores(result)}\nAs the {seat}: {_verdict(result, seat)}.")
+    emit_json(result) if as_json else say(f"{result.engine}: {scores(result)}\nAs the {seat}: {verdict(result, seat)}.")
 
 
 @app.command()
 def auditions(as_json: AsJson = False) -> None:
     """Every audition so far. Those with the same script can be compared."""
     from helm.seats.auditions import all_auditions
+    from helm.seats.roster import scores
 
     found = all_auditions(the_store())
-    rows = (f"{day(each.at):>11}  script {each.result.script[:6]}  {_scores(each.result)}" for each in found)
+    rows = (
+        f"{day(each.at):>11}  script {each.result.script[:6]}  {each.result.engine}: {scores(each.result)}"
+        for each in found
+    )
     emit_json(found) if as_json else say(
         "\n".join(rows) or "No engine has auditioned; try `helm seats audition thinker`."
     )
@@ -127,14 +116,3 @@ def usage(
     for row in rows:
         calls = f"{row.calls:,} calls, {row.failed:,} failed, {row.tokens_in:,} in, {row.tokens_out:,} out"
         dim(f"  {row.day}  {row.seat:<11}${row.cost:.4f}  {row.engine}: {calls}")
-
-
-def _verdict(result: "Auditioned | None", seat: str) -> str:
-    if result is None:
-        return "not auditioned"
-    return f"fell short on {', '.join(short)}" if (short := result.shortfalls(seat)) else "qualified"
-
-
-def _scores(result: "Auditioned") -> str:
-    shares = (f"{test} {getattr(result, test):.0%}" for test in ("content", "structure", "grounding", "tools"))
-    return f"{result.engine}: first content {result.first_content:.2f} s, {', '.join(shares)}"
