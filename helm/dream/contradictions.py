@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from helm.dream.neighbours import COLUMNS, Neighbours, Stated, keep_vectors, vectors_of
 from helm.dream.night import Night
-from helm.dream.opposition import Opposition, has_a_subject, oppositions
+from helm.dream.opposition import Opposition, breaks, has_a_subject, oppositions
 from helm.dream.second_opinion import SecondOpinion
 from helm.home.locks import yield_to_turns
 from helm.memory.recall.catalogue import PAUSE
@@ -91,7 +91,14 @@ def _judge(night: Night, candidates: Sequence[_Candidate]) -> list[Opposition]:
     for start in range(0, len(pairs), BETWEEN_PAUSES):
         yield_to_turns(night.store.home)
         found += oppositions(night.entailment, pairs[start : start + BETWEEN_PAUSES])
+    for n, (earlier, _) in enumerate(candidate.in_order for candidate in candidates):
+        if found[n].either < OPPOSED and _in_force(night.store, earlier) and breaks(night.entailment, *pairs[n]):
+            found[n] = Opposition(0, OPPOSED)
     return found
+
+
+def _in_force(store: Reader, stated: Stated) -> bool:
+    return bool(store.rows("SELECT 1 FROM decisions WHERE id = ? AND status = 'in_force'", stated.id))
 
 
 def _record(tx: Transaction, candidate: _Candidate, found: Opposition) -> None:
@@ -101,8 +108,7 @@ def _record(tx: Transaction, candidate: _Candidate, found: Opposition) -> None:
     if undone or tx.any_erased(parents) or not (_stands(tx, earlier) and _stands(tx, later)):
         return
     # Only the operator ends a ruling, and a mere idea replaces nothing.
-    ruled = tx.rows("SELECT 1 FROM decisions WHERE id = ? AND status = 'in_force'", earlier.id)
-    project = later.project or earlier.project
+    ruled, project = _in_force(tx, earlier), later.project or earlier.project
     if found.change > found.conflict and not ruled and later.kind != Kind.PROPOSAL:
         tx.append(Superseded(earlier.id, later.id, later.said), Authority.INFERRED, project=project, parents=parents)
     elif not _already_asked(tx, candidate):

@@ -11,13 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from helm.memory.terms import stems_of
 from helm.memory.truth.claims import claim_of
-from helm.memory.truth.judging import differing_values, labelled_apart
+from helm.memory.truth.judging import differing_values, of_others
 from helm.seats.encoders import Entailment, softmax
 
 WEIGHTS = Path(__file__).with_name("opposition.npz")
 OTHER_VALUE = 4  # logits for another sum, day or place, which the model is slow to notice in a long sentence
 
+BREAKS = 0.99  # the published model's contradiction, in both directions
+
+# "We decided never to deploy" reports a decision. What can be broken is "we never deploy".
+_FRAME = re.compile(
+    r"^(?:(I|we)(?:['’]ve| have)? decided( never| not)? to |(?:I|we)(?:['’]ve| have)? decided (?:that )?|(?:\w+ )?(?:decision|rule): )",
+    re.I,
+)
+_FORBIDS = re.compile(r"(?:\b(?:never|not|no)|n['’]t) ((?:[\w-]+ ?){1,4})", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"(?:(?:and|but|so|oh|well|yeah)\W+)*(?:he|she|it|they|his|her|their|that)\b", re.IGNORECASE)
 
 
@@ -34,14 +43,22 @@ class Opposition(NamedTuple):
 
 def oppositions(entailment: Entailment, pairs: Sequence[tuple[str, str]]) -> list[Opposition]:
     """Each pair is the earlier statement, then the later."""
-    logits = entailment.adapted(pairs, WEIGHTS)
+    logits = entailment.adapted([(_FRAME.sub(r"\1\2 ", earlier), later) for earlier, later in pairs], WEIGHTS)
     for row, (earlier, later) in zip(logits, pairs, strict=True):
         new, old = claim_of(later), claim_of(earlier)
-        if labelled_apart(new, old):
+        if of_others(new, old):
             row[1:] = -np.inf
         elif differing_values(new, old):
             row[1:] += OTHER_VALUE
     return [Opposition(*row[1:]) for row in softmax(logits).tolist()]
+
+
+def breaks(entailment: Entailment, rule: str, later: str) -> bool:
+    """Whether it does the very thing that a rule forbids, which the adapter often takes for another occasion."""
+    forbidden = _FORBIDS.search(rule)
+    if not forbidden or _FORBIDS.search(later) or not stems_of(forbidden[1]) & stems_of(later):
+        return False
+    return bool(entailment.chances([(rule, later), (later, rule)])[:, 0].min() >= BREAKS)
 
 
 def has_a_subject(statement: str) -> bool:

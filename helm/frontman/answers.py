@@ -11,7 +11,8 @@ from helm.frontman.replies import Route
 from helm.memory.decisions.rulings import Decision
 from helm.memory.recall.hits import Hit
 from helm.memory.sentences import sentences
-from helm.memory.truth.claims import claim_of, tokens_of
+from helm.memory.truth.claims import PLACED, claim_of, tokens_of
+from helm.memory.truth.judging import differing_values
 from helm.prose import day, one_line
 from helm.store.events import Authority
 
@@ -62,7 +63,8 @@ def _worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: s
     if hit.research:  # never led by the bare answer, which would read as a fact of the operator's
         caution = " It has since been retracted; `helm results` gives the grounds."
         return said(hit, hit.text, sir) + (caution if hit.research.confidence == "retracted" else "")
-    if (old := finding.outdated) and (later := old.superseded_by) and not OF_THE_PAST.search(question):
+    later = finding.outdated and finding.outdated.superseded_by
+    if later and _is_what_changed(finding, later.text) and not OF_THE_PAST.search(question):
         return f"That has changed{sir}. As of {day(later.at)}, the record says: “{one_line(later.text, 300)}”"
     if finding.quote.ruling:
         return ruled(finding.quote.ruling, hit, sir) + _since(finding)
@@ -73,6 +75,12 @@ def _worded(question: str, finding: Finding, replaced: Sequence[Finding], sir: s
     if _repeats_an_old_value(finding, replaced, quote, question) and not _WANTS_MORE.search(question):
         return f"{lead}, as {_who(hit)} said {'by' if hit.undated else 'on'} {day(hit.at)}.{_since(finding)}"
     return f"{lead}. {said(hit, quote, '')}{_since(finding)}"
+
+
+def _is_what_changed(finding: Finding, later: str) -> bool:
+    """A statement can hold two facts, of which a later one replaced only the figure."""
+    changed = differing_values(claim_of(later), claim_of(finding.sentence)) - PLACED.keys()
+    return not tokens_of(finding.answer) <= tokens_of(later) and (not changed or bool(claim_of(finding.answer).values))
 
 
 def _repeats_an_old_value(finding: Finding, replaced: Sequence[Finding], quote: str, question: str) -> bool:

@@ -41,6 +41,9 @@ _NO_DEBT = re.compile(
     (?:(?:what|how[ ]much)[ ]did\b|.*\b(?:charges?|costs?|come[ ]to)\b|what[ ]does[ ].*[ ]do[ ]for\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SUM = re.compile(
+    r"\d\d\s*(?:[*×÷^+]|x |times|plus|minus|divided by|multiplied by|% of)\s*\d", re.IGNORECASE
+)  # the small model guesses
 # Wordings that can mean only one thing.
 _PLAINLY = re.compile(
     r"""(?:(?:helm|please|ok|okay|and|also|(?:can|could|would|will)[ ]you)\b[ ,]+)*
@@ -114,6 +117,7 @@ def _judged(text: str, chances: dict[str, float], stated: dict[str, float]) -> _
     chances = chances | {"digest": 0} if _DIGESTING.search(text) else chances
     kind = plain.lastgroup or "" if (plain := _PLAINLY.match(text)) else _likeliest(chances)
     kind = "record" if kind in ("owes", "owed") and _NO_DEBT.match(text) else kind
+    kind = "hard" if kind == "general" and _SUM.search(text) else kind
     news = sum(chances[label] for label in NEWS)
     # Losing a statement costs more than keeping a question, so the extractor's opinion breaks a near tie.
     if not asked and kind not in (*NEWS, *COMMANDS, *REPLIES) and statement >= 0.5 and news * 3 >= chances[kind]:

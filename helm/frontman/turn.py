@@ -175,7 +175,7 @@ class Frontman:
         if choice_for(self._settings, "frontman") != LOCAL and not request.off_record:
             return None
         remedy = "" if delegating.has_thinker(call) else " `helm seats set thinker` gives me a stronger one to ask."
-        limits = "it has no live information, and cannot be trusted with proofs, code or expert advice"
+        limits = "it has no live information, and cannot be trusted with sums, proofs, code or expert advice"
         return Outcome(f"That is beyond my small local model{self._sir}: {limits}.{remedy}", route="chat")
 
     def _apology(self) -> str:

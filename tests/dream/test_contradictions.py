@@ -84,6 +84,11 @@ def test_compatible_facts_stay_and_a_real_change_supersedes_reversibly(store, dr
     assert (dream(), changes(store)) == ([], [])
 
 
+def test_look_alike_firms_keep_their_own_figures(store, dream):
+    assert dream("Harwell Joinery has 12 licences.", "Harwood Joiners are up to 30 licences.") == []
+    assert changes(store) == []
+
+
 def test_only_the_operator_ends_a_decision(store, dream):
     assert dream(RULE, BREACH) == [(RULE, BREACH)]
     [conflict] = conflicts(store)
@@ -93,6 +98,12 @@ def test_only_the_operator_ends_a_decision(store, dream):
     assert decisions(store) == []
     reopen(store, conflict.id)
     assert [decision.text for decision in decisions(store)] == [RULE]
+
+
+def test_doing_what_a_decision_forbids_is_raised_and_keeping_to_it_is_not(dream):
+    rule, breach = "We decided that we will not offer discounts.", "I gave Harwell a 20% discount on the kitchen job."
+    assert dream(rule, "Harwell asked for a discount on the kitchen job.") == []
+    assert dream(breach) == [(rule, breach)]
 
 
 def test_an_old_transcript_imported_late_is_the_earlier_side(talk, dream):

@@ -13,6 +13,7 @@ def router(embedder):
     [
         ("did i decide to paint the hall green", "whether"),
         ("Have we actually settled on Porto?", "whether"),
+        ("what is 17 times 23?", "hard"),
         ("What did Ansel bring me from Ghent?", "record"),
         ("What does Mireille charge us for a deep clean?", "record"),
         ("give me a shout at five to feed the meter", "remind"),

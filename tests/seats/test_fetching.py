@@ -144,6 +144,7 @@ def test_the_next_model_is_taken_and_later_starts_need_no_network(hub: Hub) -> N
         SMALL,
         Models().embedder,
         RERANKER,
+        ENTAILMENT,
     ]
 
     hub.requests.clear()

@@ -61,6 +61,11 @@ def labelled_apart(new: Claim, old: Claim) -> bool:
     return bool(ours and theirs and ours.isdisjoint(theirs))
 
 
+def of_others(new: Claim, old: Claim) -> bool:
+    """Different values under different names: one firm's 140 seats and another's 87."""
+    return labelled_apart(new, old) or (_apart(new, old) and bool(differing_values(new, old) & {"number", "money"}))
+
+
 def signals(new: Claim, old: Claim) -> list[float]:
     differing = differing_values(new, old)
     ours, theirs = _subjects(new, old)
