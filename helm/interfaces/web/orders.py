@@ -51,7 +51,7 @@ def add(router: APIRouter, pages: Pages) -> None:
 
     def render(template: str, **values: object) -> Response:
         return pages.render(
-            template, "orders", projects=project_names(store), spelled=spelled, explained=explained, **values
+            template, "orders", 200, projects=project_names(store), spelled=spelled, explained=explained, **values
         )
 
     @router.get("/orders")
