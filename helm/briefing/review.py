@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from helm.errors import BadInput
 from helm.memory.beliefs import acts as belief_acts
-from helm.memory.beliefs.records import Belief, beliefs, find_belief
+from helm.memory.beliefs.records import Belief, beliefs, beliefs_where, find_belief
 from helm.memory.decisions import acts as decision_acts
 from helm.memory.decisions.rulings import Decision, Ruled, decisions_where, find_decision
 from helm.memory.recall.hits import Hit
@@ -76,10 +76,11 @@ def rule(store: Store, beginning: str, ruling: Ruling, text: str | None = None, 
         settle(store, found, ruling)
         return "Kept both." if ruling == "both" else f"Kept the {ruling} statement; the other is superseded."
     if kind == "belief":
-        if ruling == "reject":
-            belief_acts.reject(store, found)
-            return "Rejected. It will not be proposed again."
-        return f"Ratified: {belief_acts.ratify(store, found, text).text}"
+        before = find_belief(store, found).changed
+        belief = belief_acts.reject(store, found) if ruling == "reject" else belief_acts.ratify(store, found, text)
+        if belief.changed == before:  # or an undo would take back some earlier ruling
+            raise BadInput(f"That belief is already {belief.status}, in those words.")
+        return "Rejected. It will not be proposed again." if ruling == "reject" else f"Ratified: {belief.text}"
     if ruling == "reject":
         decision_acts.rule(store, found, "revoked")
         return "Dismissed: that was no decision."
@@ -132,7 +133,8 @@ def _quoted(role: Literal["for", "against"], hits: Sequence[Hit]) -> list[Eviden
 
 
 def _unsigned(store: Reader, project: str | None) -> list[Belief]:
-    weakening = [belief for belief in beliefs(store, project, "ratified") if belief.weakening]
+    condition = "(?1 IS NULL OR project = ?1) AND state = 'weakening'"
+    weakening = beliefs_where(store, condition, project, scope=project)
     return [*beliefs(store, project, "proposed"), *weakening]
 
 

@@ -15,6 +15,7 @@ from helm.prose import day, one_line
 from helm.store.events import SHORT_ID
 
 if TYPE_CHECKING:
+    from helm.briefing.approvals import Approval
     from helm.briefing.review import Question, Ruling
     from helm.store.ledger import Store
 
@@ -28,26 +29,56 @@ _KEYS: "dict[Ruling, tuple[str, str]]" = {
     "later": ("2", "keep 2"),
     "both": ("b", "keep both"),
 }
+_COLOURS = {"added": "green", "removed": "red", "hunk": "cyan"}
 _LABELS = {"earlier": "1", "later": "2", "said": "you", "proposal": "offered"}
 
 
 def review(project: InProject = None, as_json: AsJson = False) -> None:
-    """Rule on proposed beliefs, conflicts and doubtful decisions, one key each. Without a terminal, list them."""
+    """Rule on approvals, beliefs, conflicts and doubtful decisions, one key each. Without a terminal, list them."""
+    from helm.briefing.approvals import approvals
     from helm.briefing.review import queue
     from helm.projects.identity import require_project
 
     store = the_store()
     scope = require_project(store, project)
-    questions = queue(store, scope)
+    asked, questions = approvals(store, scope), queue(store, scope)
     if as_json:
-        emit_json(questions)
-    elif not questions:
+        emit_json([*asked, *questions])
+    elif not (asked or questions):
         say(EMPTY)
     elif sys.stdin.isatty() and sys.stdout.isatty():
-        _walk(store, scope, questions)
+        if all(_approve(store, approval) for approval in asked):
+            _walk(store, scope, questions)
     else:
+        for approval in asked:
+            _show_approval(approval)
         for number, question in enumerate(questions, 1):
             _show(question, number, len(questions))
+
+
+def _approve(store: "Store", approval: "Approval") -> bool:
+    """Whether to go on."""
+    from helm.briefing.approvals import answer
+    from helm.orders.queue import Refused
+
+    _show_approval(approval)
+    key = _pressed({"y": "allow", "n": "refuse", "s": "skip", "q": "quit"})
+    if key in ("y", "n"):
+        try:
+            say(answer(store, approval.id, key == "y"))
+        except Refused as error:
+            note(str(error))
+    return key != "q"
+
+
+def _show_approval(approval: "Approval") -> None:
+    from helm.briefing.approvals import lines_of
+
+    say()
+    typer.secho(f"Approval for order {approval.order[:SHORT_ID]}", bold=True)
+    dim(one_line(approval.task))
+    for part, line in lines_of(approval):
+        typer.secho(line, fg=_COLOURS.get(part))
 
 
 def _walk(store: "Store", scope: str | None, questions: "list[Question]") -> None:

@@ -87,6 +87,12 @@ def beliefs(store: Reader, project: str | None = None, status: Status | None = N
     return [*ready[:LONGEST_QUEUE], *(belief for belief in found if belief.status != "proposed")]
 
 
+def ratified_beliefs(store: Reader, most: int, skip: int = 0) -> list[Belief]:
+    """One page of them, newest first."""
+    page = "SELECT seq FROM belief_states WHERE state IN ('ratified', 'weakening') ORDER BY seq DESC LIMIT ? OFFSET ?"
+    return beliefs_where(store, f"seq IN ({page})", most, skip)[::-1]
+
+
 def find_belief(store: Reader, beginning: str) -> Belief:
     return beliefs_where(store, "id = ?", store.find_id(beginning, "belief_rows", "belief"))[0]
 

@@ -65,6 +65,22 @@ def decisions(store: Reader, project: str | None = None, status: Status | None =
     )
 
 
+def latest_decisions(store: Reader, project: str | None, status: Status | None, most: int, skip: int) -> list[Decision]:
+    """One page of them, newest first."""
+    page = """SELECT id FROM decisions WHERE (?1 IS NULL OR project = ?1) AND (?2 IS NULL OR status = ?2)
+              ORDER BY said DESC, seq DESC LIMIT ?3 OFFSET ?4"""
+    return decisions_where(store, f"id IN ({page})", project, status, most, skip, scope=project)[::-1]
+
+
+def history_of(store: Reader, decision: str) -> list[Decision]:
+    """It, all that it replaced and all that replaced it, step by step, newest first."""
+    chain = """WITH RECURSIVE
+                   earlier (id) AS (SELECT ?1 UNION SELECT old FROM earlier JOIN replaced_decisions ON new = earlier.id),
+                   later (id) AS (SELECT ?1 UNION SELECT new FROM later JOIN replaced_decisions ON old = later.id)
+               SELECT id FROM earlier UNION SELECT id FROM later"""
+    return decisions_where(store, f"id IN ({chain})", decision)[::-1]
+
+
 def find_decision(store: Reader, beginning: str) -> Decision:
     return decisions_where(store, "id = ?", store.find_id(beginning, "standing_decisions", "decision"))[0]
 

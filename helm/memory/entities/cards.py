@@ -1,6 +1,8 @@
 """What Helm knows of an entity. Every line is a statement, quoted with its source."""
 
+import heapq
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct, field
@@ -100,17 +102,19 @@ def the_entity(store: Reader, name: str, project: str | None = None) -> Entity:
     return found[0]
 
 
-def card_of(store: Reader, entity: Entity, project: str | None = None) -> Card:
-    """Each section has its newest line first."""
+def card_of(store: Reader, entity: Entity, project: str | None = None, among: Sequence[str] | None = None) -> Card:
+    """Each section has its newest line first. `among` narrows it to some of its statements."""
     unnamed = all(":" in key for key in directory.keys_of(store, entity.id, project))
     unnamed &= bool(project) or not directory.edits_of(store, entity.id, "name")
     card = Card(entity.id, entity.name, directory.kind_of(store, entity.id, project), entity.aliases, unnamed)
-    sql = """SELECT id, message, kind, text,
+    wanted = "SELECT statement FROM mentions WHERE entity = ?1" if among is None else "SELECT value FROM json_each(?1)"
+    sql = f"""SELECT id, message, kind, text,
                  EXISTS (SELECT 1 FROM superseded WHERE statement = s.id), EXISTS (SELECT 1 FROM superseded WHERE by_statement = s.id)
-             FROM statements AS s WHERE id IN (SELECT statement FROM mentions WHERE entity = ?1) AND (?2 IS NULL OR project = ?2)
+             FROM statements AS s WHERE id IN ({wanted}) AND (?2 IS NULL OR project = ?2)
              ORDER BY said DESC, message DESC, start"""
     hidden = set(directory.edits_of(store, entity.id, "hide"))
-    rows = [row for row in store.rows(sql, entity.id, project) if row[0] not in hidden]
+    rows = store.rows(sql, entity.id if among is None else listed(among), project)
+    rows = [row for row in rows if row[0] not in hidden]
     messages = store.events_at(Words, {row[1] for row in rows})
     for statement, seq, kind, text, old, new in rows:
         message, words = messages[seq], messages[seq].payload
@@ -120,6 +124,32 @@ def card_of(store: Reader, entity: Entity, project: str | None = None) -> Card:
         sql = "SELECT DISTINCT id FROM merges WHERE sure AND kept IN (SELECT value FROM json_each(?))"
         card.merges = store.column(sql, listed(directory.members(store, entity.id)))
     return card
+
+
+def latest_statements(store: Reader, entity: str, most: int, skip: int = 0, project: str | None = None) -> list[str]:
+    """One page of those that mention it, the last recorded first. The cost does not follow how many there are."""
+    sql = """SELECT message, statement FROM placed_mentions
+             WHERE entity = ?1 AND statement NOT NULL AND (?2 IS NULL OR project = ?2) ORDER BY message DESC"""
+    mentions = [store.db.execute(sql, (member, project)) for member in directory.members(store, entity)]
+    found: dict[str, None] = {}
+    try:
+        for _, statement in heapq.merge(*mentions, key=lambda row: -row[0]):
+            found[statement] = None
+            if len(found) == skip + most:
+                break
+    finally:
+        for cursor in mentions:
+            cursor.close()
+    return list(found)[skip:]
+
+
+def most_mentioned(store: Reader, most: int, skip: int = 0) -> list[str]:
+    """One page of entities. It counts in the index alone, so a mention that was read twice counts twice."""
+    sql = """SELECT coalesce(kept, entity) FROM (
+                 SELECT entity, count(*) AS times FROM mention_rows GROUP BY entity
+                 UNION ALL SELECT id, count(*) FROM splits GROUP BY id
+             ) LEFT JOIN merged ON gone = entity GROUP BY 1 ORDER BY sum(times) DESC, 1 LIMIT ? OFFSET ?"""
+    return store.column(sql, most, skip)
 
 
 def everyone(store: Reader, project: str | None = None) -> list[Listed]:

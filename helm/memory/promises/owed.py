@@ -48,6 +48,17 @@ def promises(
     )
 
 
+def page_of_promises(store: Reader, direction: Direction, closed: bool, most: int, skip: int) -> list[Promise]:
+    """The open ones, soonest due first, or else the closed ones, the last closed first."""
+    mention = "(SELECT {} FROM promise_mentions WHERE promise = p.promise AND {} LIMIT 1)"
+    way = mention.format("coalesce(matter ->> 'direction', 'owes')", "NOT moves ORDER BY said, message, seq")
+    due = mention.format("matter ->> '$.due[1]'", "matter -> 'due' NOT NULL ORDER BY said DESC, message DESC, seq DESC")
+    sql = f"""SELECT promise FROM (SELECT DISTINCT promise, closed_at FROM commitment_states WHERE (state != 'open') = ?1) AS p
+              WHERE {way} = ?2 ORDER BY {"closed_at DESC" if closed else f"{due} NULLS LAST"}, promise LIMIT ?3 OFFSET ?4"""
+    ids = store.column(sql, closed, direction.value, most, skip)
+    return sorted(_load(store, ids, None, datetime.now(UTC)), key=lambda promise: ids.index(promise.id))
+
+
 def mark(store: Store, beginning: str, state: State) -> Promise:
     """Close, drop or reopen the promise whose id begins this way."""
     with store.write() as tx:

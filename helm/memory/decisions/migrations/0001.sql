@@ -12,6 +12,7 @@ CREATE TABLE decision_rows (
 CREATE INDEX decisions_by_id ON decision_rows (id);
 CREATE INDEX decisions_by_message ON decision_rows (message);
 CREATE INDEX decisions_by_project ON decision_rows (project, said);
+CREATE INDEX decisions_by_time ON decision_rows (said);
 
 CREATE TABLE decision_replacements (
     seq INTEGER NOT NULL REFERENCES payloads ON DELETE CASCADE,
@@ -21,6 +22,7 @@ CREATE TABLE decision_replacements (
 ) STRICT;
 CREATE INDEX replacements_by_event ON decision_replacements (seq);
 CREATE INDEX replacements_by_old ON decision_replacements (old);
+CREATE INDEX replacements_by_new ON decision_replacements (new);
 
 CREATE TABLE decision_verdicts (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,

@@ -21,6 +21,7 @@ CREATE INDEX mentions_by_seq ON mention_rows (seq);
 CREATE INDEX mentions_by_message ON mention_rows (message, start);
 CREATE INDEX mentions_by_statement ON mention_rows (statement) WHERE statement NOT NULL;
 CREATE INDEX mentions_by_entity ON mention_rows (entity, key);
+CREATE INDEX mentions_in_order ON mention_rows (entity, message);
 CREATE INDEX mentions_by_key ON mention_rows (key, entity) WHERE key NOT NULL;
 CREATE INDEX mentions_by_given ON mention_rows (given, entity) WHERE given NOT NULL;
 CREATE INDEX mentions_by_family ON mention_rows (family, entity) WHERE family NOT NULL;
