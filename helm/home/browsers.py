@@ -1,11 +1,9 @@
 """The browsers that are signed in. Of each only a digest is kept, so the file signs nobody in."""
 
-import secrets
 import time
 
 import msgspec
 
-from helm.errors import HelmError
 from helm.home.locks import locked
 from helm.home.paths import Home, write_private
 from helm.home.tokens import digest_of, new_token, operator_token
@@ -43,7 +41,7 @@ def sign_out_all(home: Home) -> None:
 
 
 def _grant(home: Home, kind: str, seconds: int) -> str:
-    secret = new_token() if kind == "session" else secrets.token_urlsafe(24)
+    secret = new_token()
     with locked(home.run / "browsers.lock"):
         _save(home, _granted(home) | {digest_of(f"{kind} {secret}"): time.time() + seconds})
     return secret
@@ -53,8 +51,8 @@ def _granted(home: Home) -> dict[str, float]:
     path = home.root / "browsers.json"
     try:
         ends = msgspec.json.decode(path.read_bytes(), type=dict[str, float]) if path.exists() else {}
-    except msgspec.DecodeError as error:
-        raise HelmError(f"{path} is damaged; run `helm open --sign-out`.") from error
+    except msgspec.DecodeError:  # everyone is signed out, and the next link mends the file
+        return {}
     return {digest: end for digest, end in ends.items() if end > time.time()}
 
 

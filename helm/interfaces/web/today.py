@@ -1,9 +1,11 @@
 """Today: the digest, with its items actionable in place."""
 
 from datetime import UTC, date, datetime
+from typing import Annotated
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
+from pydantic import Field
 
 from helm.briefing import muting
 from helm.briefing.digest import digest_days, latest_digest, mark_read, present_digest
@@ -12,6 +14,8 @@ from helm.interfaces.web.pages import CHANNEL, Pages, Undo, done
 from helm.prose import one_line
 
 EARLIER = 14  # days that are linked
+
+Day = Annotated[date, Field(gt=date(1970, 1, 1), lt=date(3000, 1, 1))]
 
 
 def add(router: APIRouter, pages: Pages) -> None:
@@ -22,7 +26,7 @@ def add(router: APIRouter, pages: Pages) -> None:
         return RedirectResponse("today")
 
     @router.get("/today")
-    def today(on: date | None = None) -> Response:
+    def today(on: Day | None = None) -> Response:
         now = datetime.now(UTC)
         digest = latest_digest(store, on=on) if on else present_digest(store, now)
         if digest is None:

@@ -49,6 +49,7 @@ async function send(text) {
       heard = true;
       turn.classList.remove("waiting");
       if (delta) turn.firstChild.append(delta);
+      if (reply) turn.firstChild.textContent = reply.text;
       for (const hit of reply?.evidence ?? []) cite(turn, hit);
       follow();
     }
@@ -67,9 +68,9 @@ form.addEventListener("submit", async (event) => {
   if (busy || !text) return;
   clearTimeout(drafting);
   box.value = "";
-  busy = true;
+  turns.ariaBusy = busy = true; // a screen reader waits for the whole reply
   await send(text);
-  busy = false;
+  turns.ariaBusy = busy = false;
 });
 
 box.addEventListener("keydown", (event) => {

@@ -32,30 +32,32 @@ export function notify(text, { undo, bad } = {}) {
   fading = setTimeout(() => (toast.hidden = true), undo || bad ? 15000 : 5000);
 }
 
-// A timer's refresh leaves alone a page on which something is being typed or selected.
+// A timer's refresh leaves alone a page on which something is being typed or selected. Returns whether it is up to date.
 export async function refresh({ gently = false } = {}) {
   const response = await fetch(location.href).catch(() => null);
-  if (!response?.ok) return;
+  if (!response?.ok) return false;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
   const main = document.querySelector("main");
   const typed = [...main.querySelectorAll("input, textarea")].some((field) => field.value !== field.defaultValue);
-  if (gently && (typed || !getSelection().isCollapsed || isTyping(document.activeElement))) return;
+  if (gently && (typed || !getSelection().isCollapsed || isTyping(document.activeElement))) return false;
   for (const { id, open } of main.querySelectorAll("details[id]")) fresh.querySelector(`#${CSS.escape(id)}`)?.toggleAttribute("open", open);
-  if (fresh.isEqualNode(main)) return;
+  if (fresh.isEqualNode(main)) return true;
   const focusable = (root) => [...root.querySelectorAll("a, button, summary")];
   const place = focusable(main).indexOf(document.activeElement);
   main.replaceWith(fresh);
   focusable(fresh)[place]?.focus({ preventScroll: true });
+  return true;
 }
 
 let acting = false;
 async function act(path, fields) {
   if (acting) return; // a key held down must not rule on the next question too
   acting = true;
+  toast.hidden = true; // its Undo belongs to the act before
   try {
     const { notice, undo, goto } = await (await post(path, fields)).json();
     if (goto) {
-      sessionStorage.setItem("notice", notice);
+      sessionStorage.setItem("notice", JSON.stringify({ notice, undo }));
       location.assign(goto);
     } else {
       await refresh();
@@ -111,14 +113,17 @@ async function look() {
   if (document.hidden) return;
   const main = document.querySelector("main");
   const waiting = await fetch("api/deliveries").then((response) => (response.ok ? response.json() : []));
-  const own = waiting.filter((delivery) => delivery.kind !== "digest");
+  const own = waiting.filter(({ kind }) => kind !== "digest");
+  const isHere = ({ about }) => location.pathname.endsWith(`/orders/${about}`);
+  const newDigest = main.dataset.shown && waiting.some(({ kind }) => kind === "digest");
+  const current = ("live" in main.dataset || newDigest || own.some(isHere)) && (await refresh({ gently: true }));
+  if (document.hidden) return;
   for (const delivery of own.filter(({ id }) => !shown.has(id))) {
     shown.add(delivery.id);
-    if (!location.pathname.endsWith(`/orders/${delivery.about}`)) show(delivery);
+    if (!(current && isHere(delivery))) show(delivery);
   }
-  if ("live" in main.dataset || (main.dataset.shown && own.length < waiting.length)) await refresh({ gently: true });
-  if (own.length && !document.hidden) await post("api/deliveries/receipts", { ids: own.map(({ id }) => id), channel: "web" });
-  if (main.dataset.shown && (!shown.has(main.dataset.shown) || own.length < waiting.length)) {
+  if (own.length) await post("api/deliveries/receipts", { ids: own.map(({ id }) => id), channel: "web" });
+  if (main.dataset.shown && (newDigest ? current : !shown.has(main.dataset.shown))) {
     shown.add(main.dataset.shown);
     await post(main.dataset.shown);
   }
@@ -129,6 +134,7 @@ async function watch() {
   setTimeout(watch, POLL);
 }
 
-notify(sessionStorage.getItem("notice"));
+const carried = JSON.parse(sessionStorage.getItem("notice")) ?? {};
+notify(carried.notice, carried);
 sessionStorage.removeItem("notice");
 watch();
