@@ -8,11 +8,9 @@ from typing import Literal
 from msgspec import Struct
 
 from helm.memory.words import checked
-from helm.orders.events import Paused, Posted, Requeued, StepDone
-from helm.orders.outbox import withdraw
-from helm.orders.queue import Refused, journal
-from helm.orders.records import events_of, filing
-from helm.store.events import Authority
+from helm.orders.events import Posted
+from helm.orders.queue import Refused, reply
+from helm.orders.records import filing
 from helm.store.ledger import Reader, Store
 
 MOST_AT_ONCE = 10
@@ -20,7 +18,7 @@ MOST_AT_ONCE = 10
 Part = Literal["prose", "file", "hunk", "added", "removed", "context"]
 
 # Each waiting order's present question, if the step that it paused at is an approval.
-_ASKED = """(SELECT posts.id, posts.seq, orders.id AS order_id, orders.project FROM orders
+_ASKED = """(SELECT posts.id, posts.seq, orders.id AS order_id, orders.project, move FROM orders
              CROSS JOIN payloads ON payloads.seq = move CROSS JOIN posts ON about = orders.id
              WHERE status = 'waiting' AND posts.kind = 'question' AND posts.seq > move
              AND instr(' ' || (body ->> 'step') || ' ', ' approval '))"""
@@ -55,13 +53,9 @@ def approvals(store: Reader, project: str | None = None) -> list[Approval]:
 def answer(store: Store, question: str, allow: bool, why_not: str | None = None) -> str:
     """Returns a sentence that says what was done. The order goes on at once, so there is no undoing it."""
     text = "yes" if allow else checked(f"No. {why_not or ''}").strip()
-    with store.write() as tx:
-        if not (found := tx.value(f"SELECT order_id FROM {_ASKED} WHERE id = ?", question)):
-            raise Refused("That question is no longer open, so nothing was allowed or refused.")
-        order = filing(tx, found)
-        journal(tx, order, StepDone(events_of(tx, order.id, Paused)[-1].payload.step, text), Authority.OPERATOR)
-        withdraw(tx, order.id)
-        tx.append(Requeued("The operator replied."), Authority.HARNESS, project=order.project, parents=[order.id])
+    if not (found := store.rows(f"SELECT order_id, move FROM {_ASKED} WHERE id = ?", question)):
+        raise Refused("That question is no longer open, so nothing was allowed or refused.")
+    reply(store, filing(store, found[0][0]), text, shown=found[0][1])
     return "Allowed, this once. The order goes on." if allow else "Refused. The order has been told."
 
 

@@ -2,7 +2,7 @@
 
 from helm.frontman.answers import Answer
 from helm.memory.decisions.rulings import decisions_where
-from helm.memory.entities.cards import card_of
+from helm.memory.entities.cards import brief_card
 from helm.memory.entities.directory import Entity
 from helm.memory.recall.hits import Hit, hit_of
 from helm.memory.sentences import Span
@@ -28,7 +28,7 @@ def latest_decisions(store: Reader, project: str | None, sir: str) -> Answer:
 
 def portrait(store: Reader, entity: Entity, project: str | None, sir: str) -> Answer | None:
     """How they were introduced, then how things stand."""
-    card = card_of(store, entity, project)
+    card = brief_card(store, entity, project)
     lines = [
         *card.facts[-1:],
         *card.state[:1],
@@ -40,7 +40,7 @@ def portrait(store: Reader, entity: Entity, project: str | None, sir: str) -> An
     if not (shown := sorted(lines, key=lambda line: line.authority not in VOICES)[:MOST]):
         return None
     quotes = " ".join(f"“{one_line(line.text, 160)}”" for line in shown)
-    more = f" `helm who` has {len(lines) - MOST} more." if lines[MOST:] else ""
+    more = " `helm who` has more." if lines[MOST:] else ""
     text = f"Of {entity.name}{sir}, as of {day(max(line.at for line in shown))}, I have: {quotes}{more}"
     return Answer(text, "answer", _hits(store, [line.message for line in shown]))
 

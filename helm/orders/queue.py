@@ -139,11 +139,17 @@ def ask_operator(store: Store, claim: Claim, step: str, question: str, sources: 
         post(tx, claim.order, Posted("question", question), Authority.ASSISTANT, sources)
 
 
-def reply(store: Store, order: Event[Filed], text: str) -> None:
-    """The operator's answer to the question that an order is waiting on. No other authority may give one."""
+def reply(store: Store, order: Event[Filed], text: str, shown: int | None = None) -> None:
+    """The operator's answer to the question that an order is waiting on. No other authority may give one.
+
+    `shown` is the move that put the question which they saw, so that the answer cannot land on a later one.
+    """
     with store.write() as tx:
-        if (status := status_of(tx, order.id)[0]) != "waiting":
+        status, move = status_of(tx, order.id)
+        if status != "waiting":
             raise Refused(f"The order is {status}, and is not waiting on you.")
+        if shown not in (None, move):
+            raise Refused("That question is no longer the one waiting, so your reply was not sent.")
         step = events_of(tx, order.id, Paused)[-1].payload.step
         journal(tx, order, StepDone(step, checked(text)), Authority.OPERATOR)
         withdraw(tx, order.id)

@@ -11,6 +11,11 @@ from helm.orders.recurrences import DEFAULT_HOUR, EVERY, read_recurrence
 
 _ADDRESS = re.compile(r"^(?:remind )?(?:me\b)?[ ,:]*", re.IGNORECASE)
 _TASK = re.compile(r"(?:^| )(?:to|that|about) (?!\d|\w+day\b(?!['’]))", re.IGNORECASE)
+# "At 8 water the ferns" would read as a count of water, but straight after a day it is the hour.
+_HOUR_THEN_TASK = re.compile(
+    r"((?:days?|tomorrow|tonight|morning|evening) at \d\d?) (?![ap]\.?m\b|o['’]?clock|(?:in|past|to|and|or|on|at|until|till)\b)(?=[a-z])",
+    re.IGNORECASE,
+)
 _CLOCK_ONLY = re.compile(
     r"(?:(?:at|by|around) )?(?:[\d:. ]+(?:[ap]\.?m\.?)?|noon|midnight|(?:half |quarter )?(?:past |to )?\w+(?: o['’]clock)?)",
     re.I,
@@ -26,7 +31,7 @@ class Schedule(NamedTuple):
 
 def read_schedule(text: str, now: datetime) -> Schedule:
     """If it opens with a time, as in "on Friday to book the 7pm table", other times belong to what is to be done."""
-    now, text = now.astimezone(zone()), _ADDRESS.sub("", " ".join(text.split()))
+    now, text = now.astimezone(zone()), _ADDRESS.sub("", _HOUR_THEN_TASK.sub(r"\1, ", " ".join(text.split())))
     times = [when for when in find_times(text, now, "future") if not _describes(text, when)]
     opening = task.start() if (task := _TASK.search(text)) else len(text)
     leading = [when for when in times if when.span.start < opening]

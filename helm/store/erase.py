@@ -17,7 +17,7 @@ def with_descendants(store: Reader, ids: Iterable[str]) -> list[str]:
                  UNION SELECT events.id FROM doomed JOIN parentage ON parent = doomed.id JOIN events ON seq = child
                  WHERE NOT (type = 'message' AND authority = 'operator')
              )
-             SELECT id FROM doomed JOIN events USING (id) JOIN payloads USING (seq) WHERE type != ? ORDER BY seq"""
+             SELECT id FROM doomed CROSS JOIN events USING (id) JOIN payloads USING (seq) WHERE type != ? ORDER BY seq"""
     return store.column(sql, listed(ids), Erased.TYPE)
 
 

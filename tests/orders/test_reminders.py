@@ -36,6 +36,7 @@ def move_to():
         ("tomorrow, ring Ines at 3pm", "01-03 15:00", None, "ring Ines"),
         ("on Monday to prepare the talk for Thursday", "01-04 09:00", None, "prepare the talk for Thursday"),
         ("every weekday at 8:30 to stretch", "01-04 08:30", "30 8 * * 1-5", "stretch"),
+        ("every Monday at 8 water the ferns", "01-04 08:00", "0 8 * * 1", "water the ferns"),
         ("bins every Monday and Thursday at 7pm", "01-04 19:00", "0 19 * * 1,4", "bins"),
         ("every evening at 8 to lock up", "01-02 20:00", "0 20 * * *", "lock up"),
         ("pay rent on the 1st of every month", "02-01 09:00", "0 9 1 * *", "pay rent"),

@@ -118,13 +118,7 @@ def add(router: APIRouter, pages: Pages) -> None:
 
     @router.post("/orders/{order}/reply")
     def reply(order: str, form: Reply) -> Response:
-        filed = filing(store, order)
-        status, move = status_of(store, filed.id)
-        if status == "waiting" and move != form.move:
-            raise queue.Refused(
-                "That question is no longer the one waiting, so your reply was not sent; reload the page."
-            )
-        queue.reply(store, filed, form.text)
+        queue.reply(store, filing(store, order), form.text, form.move)
         return done("Sent. The order goes on.")
 
     @router.post("/orders/{order}/answer")

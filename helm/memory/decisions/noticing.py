@@ -26,7 +26,7 @@ from helm.store.ledger import Reader
 
 # The chance that a sentence must have to count as a ruling. Asked to choose, people choose; unprompted, they mostly
 # report. What falls short of this but reaches DOUBTFUL is held for review.
-UNPROMPTED, SURE, DOUBTFUL = 0.6, 0.4, 0.25
+UNPROMPTED, SURE, DOUBTFUL = 0.7, 0.4, 0.25
 CLOSING = 8  # sentences at the end of an assistant's message, among which its offer is looked for
 SHORT_REPLY = 14  # words
 

@@ -19,6 +19,7 @@ from helm.store.events import SHORT_ID, Authority
 from helm.store.ledger import Reader, listed
 
 MOST_QUESTIONS = 10
+BRIEF = 200  # statements
 
 _UNKNOWN = re.compile(r"\b(?:(?:don['’]?t|do not) (?:yet )?know|not sure|no idea|never (?:asked|found out))\b", re.I)
 _ENGAGE = re.compile(
@@ -124,6 +125,11 @@ def card_of(store: Reader, entity: Entity, project: str | None = None, among: Se
         sql = "SELECT DISTINCT id FROM merges WHERE sure AND kept IN (SELECT value FROM json_each(?))"
         card.merges = store.column(sql, listed(directory.members(store, entity.id)))
     return card
+
+
+def brief_card(store: Reader, entity: Entity, project: str | None) -> Card:
+    """From its latest statements, so that it is as quick for someone who is in every conversation."""
+    return card_of(store, entity, project, latest_statements(store, entity.id, BRIEF, project=project))
 
 
 def latest_statements(store: Reader, entity: str, most: int, skip: int = 0, project: str | None = None) -> list[str]:

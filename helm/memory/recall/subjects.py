@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from helm.memory.entities.cards import card_of
+from helm.memory.entities.cards import brief_card
 from helm.memory.entities.spotting import Named, entities_in
 from helm.memory.recall.hits import Hit, Query
 from helm.memory.sentences import Span
@@ -29,7 +29,7 @@ def cards(store: Reader, query: Query, named: list[Named]) -> list[Hit]:
     if not set(content_words(query.text)) <= {"tell", "know", *content_words(named[-1].span.of(query.text))}:
         return []
     hits = []
-    for card in (card_of(store, entity, query.project) for entity in named[-1].candidates[: query.k // 3]):
+    for card in (brief_card(store, entity, query.project) for entity in named[-1].candidates[: query.k // 3]):
         if lines := [*card.facts, *card.state, *card.engage, *card.moments][:CARD_LINES]:
             text = "\n".join([", ".join(card.aliases), *(one_line(line.text, 300) for line in lines)])
             at, whole = max(line.at for line in lines), Span(0, len(text))
