@@ -49,6 +49,7 @@ class Question(Struct, frozen=True):
     why: str
     rulings: tuple[Ruling, ...]
     evidence: tuple[Evidence, ...]
+    event: str  # from which whatever quotes it derives
 
 
 def queue(store: Store, project: str | None = None) -> list[Question]:
@@ -65,8 +66,15 @@ def queue(store: Store, project: str | None = None) -> list[Question]:
     return [*urgent, *filter(None, chain.from_iterable(turns))][:LONGEST]
 
 
-def rule(store: Store, beginning: str, ruling: Ruling, text: str | None = None, project: str | None = None) -> str:
-    """Returns a sentence that says what was done. `text` is the operator's own wording, for an edit."""
+def rule(
+    store: Store,
+    beginning: str,
+    ruling: Ruling,
+    text: str | None = None,
+    project: str | None = None,
+    said_in: Sequence[str] = (),
+) -> str:
+    """Returns a sentence that says what was done. `text` is the operator's wording for an edit, and `said_in` its message."""
     kind, found = _find(store, beginning, project)
     if ruling not in RULINGS[kind]:
         raise BadInput(f"A {kind} takes one of these rulings: {', '.join(RULINGS[kind])}.")
@@ -77,7 +85,9 @@ def rule(store: Store, beginning: str, ruling: Ruling, text: str | None = None, 
         return "Kept both." if ruling == "both" else f"Kept the {ruling} statement; the other is superseded."
     if kind == "belief":
         before = find_belief(store, found).changed
-        belief = belief_acts.reject(store, found) if ruling == "reject" else belief_acts.ratify(store, found, text)
+        belief = (
+            belief_acts.reject(store, found) if ruling == "reject" else belief_acts.ratify(store, found, text, said_in)
+        )
         if belief.changed == before:  # or an undo would take back some earlier ruling
             raise BadInput(f"That belief is already {belief.status}, in those words.")
         return "Rejected. It will not be proposed again." if ruling == "reject" else f"Ratified: {belief.text}"
@@ -115,6 +125,7 @@ def of_conflict(conflict: Conflict) -> Question:
             Evidence("earlier", earlier.text, earlier.at, earlier.source, earlier.message),
             Evidence("later", later.text, later.at, later.source, later.message),
         ),
+        conflict.event,
     )
 
 
@@ -125,7 +136,7 @@ def of_belief(belief: Belief) -> Question:
     if belief.weakening:
         why = f"Ratified, but weakening. {belief.why or why}"
     evidence = *_quoted("for", belief.evidence), *_quoted("against", belief.against)
-    return Question("belief", belief.id, belief.text, why, RULINGS["belief"], evidence)
+    return Question("belief", belief.id, belief.text, why, RULINGS["belief"], evidence, belief.event)
 
 
 def _quoted(role: Literal["for", "against"], hits: Sequence[Hit]) -> list[Evidence]:
@@ -150,7 +161,7 @@ def _of_decision(store: Reader, decision: Decision) -> Question:
         for said in store.events_named(Words, filter(None, (decision.proposal, decision.message)))
     )
     why = "This may have been a decision. It is not in force until you say so."
-    return Question("decision", decision.id, decision.text, why, RULINGS["decision"], evidence)
+    return Question("decision", decision.id, decision.text, why, RULINGS["decision"], evidence, decision.event)
 
 
 def _reopen_decision(store: Store, found: str) -> None:

@@ -67,9 +67,14 @@ class Answerer:
         return abstention if intent.kind in QUESTIONS else None
 
     def awaits_a_choice(self, request: Request, message: Event[Message]) -> bool:
-        """Whether the last reply asked which of two was meant."""
-        last = self._conversations.recent(request, 0, message.seq)[-1:]
-        return any(said.payload.route and said.payload.text.startswith(WHICH) for said in last)
+        """Whether the last reply asked which of two was meant, and the message names one of them."""
+        last, named = self._conversations.recent(request, 0, message.seq)[-1:], stems_of(message.payload.text)
+        return any(
+            said.payload.route
+            and said.payload.text.startswith(WHICH)
+            and named & stems_of(said.payload.text.partition(":")[2])
+            for said in last
+        )
 
     def settled(self, request: Request, message: Event[Message]) -> Answer | None:
         """The ruling on a matter that the message reopens."""

@@ -77,6 +77,12 @@ class Conversations:
         aside = [m for m in list(held.messages if held else ()) if start <= m.seq < before]
         return [*reversed(self._store.events(Message, clause, *values)), *aside]
 
+    def drop_replies(self) -> None:
+        """After an erasure, since one that was given off the record may quote what has gone."""
+        for chat, held in list(self._unrecorded.items()):
+            kept = (message for message in list(held.messages) if not message.payload.route)
+            self._unrecorded[chat] = held._replace(messages=deque(kept, MOST_MESSAGES))
+
     def expire(self) -> bool:
         """Let go of off-the-record chats that have gone quiet. Returns whether there were any."""
         stale = [chat for chat, held in list(self._unrecorded.items()) if time.monotonic() - held.heard > KEPT_FOR]

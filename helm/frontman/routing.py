@@ -118,6 +118,9 @@ def _judged(text: str, chances: dict[str, float], stated: dict[str, float]) -> _
     kind = plain.lastgroup or "" if (plain := _PLAINLY.match(text)) else _likeliest(chances)
     kind = "record" if kind in ("owes", "owed") and _NO_DEBT.match(text) else kind
     kind = "hard" if kind == "general" and _SUM.search(text) else kind
+    letters = [letter for letter in text if letter.isalpha()]
+    if not (asked or "؟" in text) and 2 * sum(letter > "\u024f" for letter in letters) > len(letters):
+        kind = "tell"  # in a script that the classifiers cannot read, so it is kept
     news = sum(chances[label] for label in NEWS)
     # Losing a statement costs more than keeping a question, so the extractor's opinion breaks a near tie.
     if not asked and kind not in (*NEWS, *COMMANDS, *REPLIES) and statement >= 0.5 and news * 3 >= chances[kind]:

@@ -102,6 +102,8 @@ class Frontman:
 
     def _drop_erased(self, anyway: bool = False) -> None:
         erasure = self.store.last_erasure()
+        if erasure != self._erasure:
+            self.conversations.drop_replies()
         if anyway or erasure != self._erasure:
             self._erasure = erasure
             self.voice.drop_cache()

@@ -5,6 +5,7 @@ import pytest
 
 from helm.briefing.muting import muted
 from helm.frontman.acts.forgetting import assents
+from helm.frontman.replies import Request
 from helm.home.paths import prepare_home
 from helm.home.settings import Models, Seats
 from helm.memory.banking import Banker
@@ -20,6 +21,7 @@ from helm.orders.run import Run
 from helm.projects.identity import ensure_project
 from helm.projects.policy import Policy
 from helm.seats.auditions import Auditioned, script_digest
+from helm.store.erase import erase
 from helm.store.events import Authority, new_id
 from helm.store.log import read_log
 from helm.store.rebuild import rebuild
@@ -303,3 +305,56 @@ def test_a_trusted_engine_calls_acts_as_tools_but_cannot_erase_or_put_words_in_t
     assert on_disk(frontman.store, "Pangolin")
     turn(frontman, "yes", "alias")
     assert not on_disk(frontman.store, "Pangolin")
+
+
+def on_record(store, words):
+    return any(words in (line.text or "") for line in read_log(store))
+
+
+@pytest.mark.parametrize("reply", ["ok, forget it", "ok thanks"])
+def test_a_shrug_erases_nothing(frontman, say, reply):
+    say("My cousin Quillon keeps ferrets.")
+    say("Forget everything about Quillon")
+    say(reply)
+    assert on_record(frontman.store, "keeps ferrets")
+
+
+def test_undo_asks_before_erasing_a_note_that_the_talk_has_left_behind(frontman, say):
+    say("My passport is in the teal drawer.")
+    say("Where is my passport?")
+    assert "Say yes to erase" in say("undo").text
+    assert on_record(frontman.store, "teal drawer")
+    say("yes")
+    assert not on_record(frontman.store, "teal drawer")
+
+
+def test_words_that_were_only_asked_can_be_forgotten(frontman, say):
+    say("Is my scan at the Harrowgate clinic on Friday?")
+    say("Forget everything about Harrowgate")
+    say("yes")
+    assert not on_record(frontman.store, "Harrowgate")
+
+
+def test_what_someone_else_thinks_is_no_decision(frontman, say):
+    say("Priya says we should move the office to Leeds.")
+    assert not any("Leeds" in decision.text for decision in decisions(frontman.store, status=None))
+
+
+def test_a_statement_in_another_script_is_kept_as_one(frontman, say):
+    assert say("Мой врач Иванов живёт в Москве.").action == "remember"
+
+
+def test_a_statement_after_which_one_is_still_a_statement(say):
+    say("Osric Vane repairs clocks.")
+    say("Osric Pell sells hats.")
+    assert say("Who is Osric?").text.startswith("Which one")
+    assert say("My rent is £900.").action == "remember"
+
+
+def test_an_erasure_reaches_replies_that_were_given_off_the_record(frontman, say):
+    fact = remember(frontman.store, "My godmother lives in Trondheim.", Authority.OPERATOR)
+    aside = Request("Where does my godmother live?", new_id(), off_record=True)
+    assert "Trondheim" in frontman.turn(aside).text
+    erase(frontman.store, [fact.id])
+    frontman.tidy()
+    assert [said.payload.text for said in frontman.conversations.recent(aside, 0, 1 << 62)] == [aside.text]

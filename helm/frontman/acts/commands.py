@@ -1,5 +1,6 @@
 """Which act a message calls for, and who may call for one."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 
@@ -30,6 +31,8 @@ _ANSWERS: dict[str | None, Callable[[Call, Acted], Outcome]] = {
     "ruling": reviewing.take_ruling,
 }
 _DROPPED = {"forget": "Nothing was erased", "remind": "No reminder was set", "review": "The rest can wait"}
+_NEVER_MIND = re.compile(r"(?:(?:ok|okay|oh|no)\W+)?forget (?:it|that)\W*", re.IGNORECASE)
+_A_SENTENCE = re.compile(r"(?:I|we|my|our)\b", re.IGNORECASE)  # and not a bare task, so it is banked too
 _READ_ONLY = ("status", "digest")
 _LONGEST_ANSWER = 600  # characters
 
@@ -52,8 +55,9 @@ def answering(store: Store, request: Request, text: str, intent: Intent) -> tupl
         answers = intent.kind not in (*COMMANDS, "cancel") and not is_question(text)
     # "Undo" takes back the question, and not whatever was done before it.
     drops = intent.kind == "cancel" or (intent.kind == "undo" and not asked.made) or reviewing.stops(text)
-    if answers or drops or text.lower().strip(" .!") == "forget it":
-        return asked, Intent("confirm" if answers else "cancel", False, text, True)
+    if answers or drops or _NEVER_MIND.fullmatch(text.strip()):
+        tells = answers and asked.awaits == "task" and not intent.only_asks and _A_SENTENCE.match(text)
+        return asked, Intent("confirm" if answers else "cancel", False, text, not tells)
     return None
 
 

@@ -20,7 +20,7 @@ _ASKING = stems_of(
 )
 _ASSENT = frozenset(
     """yes y yeah yep yup sure ok okay confirm confirmed definitely absolutely please do go ahead on proceed erase delete
-    forget wipe it them that those all of i am i'm thanks""".split()  # noqa: SIM905
+    wipe it them that those all of i am i'm""".split()  # noqa: SIM905
 )
 _OPENS = re.compile(
     r"(?:y|yes|yeah|yep|yup|sure|ok|okay|confirm\w*|definitely|absolutely|proceed|do|go|please|erase|delete)\b"
@@ -28,17 +28,24 @@ _OPENS = re.compile(
 
 
 def assents(text: str) -> bool:
-    """Erasure cannot be undone, so this is exact: "yes, but not the first" and "forget it" are no assent."""
+    """Erasure cannot be undone, so this is exact: "yes, but not the first" and "ok, forget it" are no assent."""
     lowered = text.strip().lower().replace("’", "'")
+    if lowered.startswith("yes"):
+        lowered = re.sub(r"\b(?:forget|thanks)\b", "", lowered)
     return bool(_OPENS.match(lowered)) and "?" not in text and set(re.findall(r"[\w']+", lowered)) <= _ASSENT
 
 
 def preview(call: Call) -> Outcome:
-    doomed = _matching(call)
-    sql = """SELECT id, body ->> 'text' FROM events JOIN payloads USING (seq)
+    return offer(call, _matching(call))
+
+
+def offer(call: Call, doomed: list[str]) -> Outcome:
+    sql = """SELECT id, body ->> 'text', body ->> 'asks' IS NULL AND authority != 'inferred' FROM events JOIN payloads USING (seq)
              WHERE id IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2) AND body ->> 'text' IS NOT NULL
-             AND body ->> 'route' IS NULL AND body ->> 'asks' IS NULL AND authority != 'inferred' ORDER BY seq DESC"""
-    records = call.store.rows(sql, listed(doomed), call.request.project)
+             AND body ->> 'route' IS NULL AND id != ?3 ORDER BY seq DESC"""
+    found = call.store.rows(sql, listed(doomed), call.request.project, call.message.id)
+    # Questions, and what Helm concluded, are shown only if the words are nowhere else.
+    records = [(record, text) for record, text, told in found if told or not any(row[2] for row in found)]
     if not records:
         return Outcome(f"I find nothing on record about that{call.sir}, so nothing was erased.", Acted("forget"))
     if len(records) > MOST:

@@ -40,7 +40,7 @@ def take_ruling(call: Call, asked: Acted) -> Outcome:
         return _next(call, "Skipped. " if question else "That one is already settled. ", (), asked.about)
     if ruling not in question.rulings:
         return Outcome(_choices(question), Acted("review", awaits="ruling", about=asked.about))
-    done = review.rule(call.store, current, ruling, edit[1] if edit else None, call.request.project)
+    done = review.rule(call.store, current, ruling, edit[1] if edit else None, call.request.project, [call.message.id])
     outcome = _next(call, f"{done.rstrip('.')}. ", (current,), asked.about)
     return outcome._replace(sources=[*outcome.sources, *_sources(question)])
 
@@ -68,4 +68,4 @@ def _choices(question: Question) -> str:
 
 
 def _sources(question: Question) -> list[str]:
-    return [piece.message for piece in question.evidence]
+    return [question.event, *(piece.message for piece in question.evidence)]

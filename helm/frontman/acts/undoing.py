@@ -5,13 +5,15 @@ from datetime import UTC, datetime
 
 from helm.briefing import muting, review
 from helm.errors import BadInput
-from helm.frontman.acts.records import Acted, Call, Outcome, last_standing, quoted
+from helm.frontman.acts.forgetting import offer
+from helm.frontman.acts.records import PATIENCE, Acted, Call, Outcome, last_standing, quoted
 from helm.memory.forgetting import forget
 from helm.memory.words import Message
 from helm.orders import queue
 from helm.orders.clock import next_time
 from helm.orders.records import filing
 from helm.orders.reminders import ReminderSet, cancel_reminder, snooze
+from helm.store.events import Event
 
 
 def undo(call: Call) -> Outcome:
@@ -25,10 +27,21 @@ def undo(call: Call) -> Outcome:
     acted = Acted("undo", undoes=last.id)
     if call.store.any_erased(last.payload.made[:1]):
         return Outcome(f"That has since been erased{call.sir}, so there is nothing of it to undo.", acted)
+    if last.payload.action not in _UNDOINGS and _talk_has_moved_on(call, last):  # erasure is for good, so it asks
+        return offer(call, list(last.payload.made))
     try:
         return _UNDOINGS.get(last.payload.action, _unsay)(call, last.payload.made)._replace(acted=acted)
     except (BadInput, queue.Refused) as error:
         return Outcome(f"That can no longer be undone{call.sir}. {error}", acted)
+
+
+def _talk_has_moved_on(call: Call, last: Event[Acted]) -> bool:
+    """Whether the operator has said anything since but "undo", or has been away."""
+    since = [said for said in call.said_before() if said.seq > last.seq]
+    acts = call.store.events(
+        Acted, "WHERE conversation = ? AND seq > ? AND +type = ?", last.conversation, last.seq, Acted.TYPE
+    )
+    return len(since) > sum(bool(act.payload.undoes) for act in acts) or datetime.now(UTC) - last.said_at > PATIENCE
 
 
 def _unsay(call: Call, made: tuple[str, ...]) -> Outcome:

@@ -33,6 +33,12 @@ _DECLARES = re.compile(
     r"|^\W*(?:final |my |new |standing |house )?(?:decision|decided|ruling|rule|policy):|\bfrom now on\b",
     re.IGNORECASE,
 )
+# What someone else thinks is no ruling, unless the speaker goes on to make it theirs.
+_REPORTS = re.compile(
+    r"(?:(?!(?:I|we|you)\b)[\w'’.-]+ ){1,4}(?:says|said|thinks|reckons|suggest(?:s|ed)|recommend(?:s|ed)|insists|feels|wants us)\b",
+    re.IGNORECASE,
+)
+_OWNS = re.compile(r"\b(?:so|and|but) (?:I|we|let['’]?s)\b", re.IGNORECASE)
 _AMENDS = re.compile(
     r"(?:sorry|oops|wait|correction|scratch that|make that|I meant)\b.{0,30}(?:\d|day\b)", re.IGNORECASE
 )
@@ -87,6 +93,9 @@ def prose_of(text: str) -> list[Span]:
 
 
 def _as_declared(text: str, chances: dict[str, float]) -> dict[str, float]:
+    if _REPORTS.match(text) and not _OWNS.search(text):
+        ruling = chances["decision"] + chances["constraint"]
+        return chances | {"decision": 0, "constraint": 0, "fact": chances["fact"] + ruling}
     declared = _DECLARES.search(text)
     if not declared or is_question(text) or _SUPPOSES.search(text, 0, declared.start()):
         return chances
