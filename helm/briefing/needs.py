@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,7 +14,12 @@ from helm.memory.promises.matters import Direction
 from helm.memory.promises.owed import Promise, promises
 from helm.memory.truth.conflicts import conflicts
 from helm.prose import counted, one_line
+from helm.store.events import id_of
 from helm.store.ledger import Store
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 WORTH_SAYING = 30  # weights run from 0 to 100
 BELIEVED = 25  # added to what a ratified belief bears on
@@ -24,6 +29,8 @@ WEARIED = (
 )
 MOST_COMPARED = 60
 DAY = 86_400
+
+_last_vectors: "dict[str, NDArray[np.float32]]" = {}
 
 
 class Need(NamedTuple):
@@ -111,14 +118,27 @@ def _wearied(store: Store, need: Need, now: datetime) -> Need:
 def _believed(needs: Sequence[Need], ratified: Sequence[Belief]) -> list[Need]:
     if not (needs and ratified):
         return list(needs)
-    from helm.seats.encoders import Embedder
-
-    embedder = Embedder(Models().embedder, threads=1)  # the default one, which BEARS_ON was set for
-    likeness = embedder.embed([need.item.text for need in needs]) @ embedder.embed([b.text for b in ratified]).T
+    vectors = _embedded([*(need.item.text for need in needs), *(belief.text for belief in ratified)])
+    likeness = vectors[: len(needs)] @ vectors[len(needs) :].T
     return [
         _raised_by(need, ratified[int(row.argmax())]) if row.max() >= BEARS_ON else need
         for need, row in zip(needs, likeness, strict=True)
     ]
+
+
+def _embedded(texts: Sequence[str]) -> "NDArray[np.float32]":
+    """Loading the model takes longer than a page may, so the last call's vectors are kept, and no others."""
+    import numpy as np
+
+    from helm.seats.encoders import Embedder
+
+    global _last_vectors
+    known = dict(_last_vectors)
+    if new := [text for text in texts if id_of(text) not in known]:
+        embedder = Embedder(Models().embedder, threads=1)  # the default one, which BEARS_ON was set for
+        known |= zip(map(id_of, new), embedder.embed(new), strict=True)
+    _last_vectors = {key: known[key] for key in map(id_of, texts)}
+    return np.array([known[id_of(text)] for text in texts])
 
 
 def _raised_by(need: Need, belief: Belief) -> Need:
