@@ -1,5 +1,6 @@
 """The operator's daily jobs, in headless Chromium, against the demo."""
 
+import json
 import shutil
 from contextlib import closing
 from datetime import UTC, datetime
@@ -211,6 +212,13 @@ def test_stored_markup_stays_text_and_no_page_is_wider_than_a_phone(page, demo, 
     ):
         page.goto(path)
         check(quotes=True)
-    for path in (*TABS, "memory/promises", f"memory/forget/{hit['id']}"):
+    (told := demo.home.root.with_name("told.json")).write_text(
+        json.dumps([{"role": "assistant", "content": f"Celadon {words}"}])
+    )
+    demo("import", told)
+    page.goto(f"source/{demo.json('recall', 'celadon')[0]['id']}")
+    expect(page.locator("#shown .prose")).to_contain_text("Celadon")
+    check(quotes=True)
+    for path in (*TABS, "review/beliefs", "memory/people", "memory/promises", f"memory/forget/{hit['id']}"):
         page.goto(path)
         check()
