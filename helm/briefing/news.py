@@ -12,7 +12,7 @@ from helm.briefing.review import of_belief
 from helm.dream.records import failures_since, standing_failures
 from helm.memory.beliefs.records import Belief, beliefs, beliefs_where
 from helm.memory.decisions.rulings import decisions_where
-from helm.memory.promises.owed import promises
+from helm.memory.promises.owed import promises_named
 from helm.memory.statements.readings import Misread
 from helm.memory.truth.conflicts import conflicts
 from helm.orders.events import Posted
@@ -105,10 +105,9 @@ class News:
         yield from self._orders("answered", "result")
         sql = """SELECT DISTINCT promise FROM promise_ending_rows CROSS JOIN promise_mentions AS own ON own.statement = mention
                  WHERE promise_ending_rows.seq > ? AND state = 'done'"""
-        if kept := set(self.store.column(sql, self.after)):
-            for promise in promises(self.store, self.project, closed=True, now=self.now):
-                if promise.id in kept and promise.state == "done":
-                    yield promise_item(self.store, promise, "Promise kept.")
+        for promise in promises_named(self.store, self.store.column(sql, self.after), self.project, self.now):
+            if promise.state == "done":
+                yield promise_item(self.store, promise, "Promise kept.")
 
     def failed(self) -> Iterator[Item]:
         if self.project is None:

@@ -13,6 +13,13 @@ DEFAULT_PORT = 7436
 
 
 def listen(port: int | None) -> socket.socket:
+    listener = _bound(port)
+    # Without it, each request on a connection that is kept alive waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _bound(port: int | None) -> socket.socket:
     try:
         return socket.create_server((LOOPBACK, port or DEFAULT_PORT))
     except OSError as error:

@@ -42,7 +42,7 @@ def promises(
     """The open ones, or with `closed` all, soonest due first. A project sees only what was said in it."""
     with store.snapshot():
         sql = "SELECT DISTINCT promise FROM commitment_states WHERE ? OR state = 'open'"
-        found = _load(store, store.column(sql, closed), project, now or datetime.now(UTC))
+        found = promises_named(store, store.column(sql, closed), project, now or datetime.now(UTC))
     return sorted(
         found, key=lambda promise: (promise.due is None, promise.due or promise.quotes[0].said_at, promise.id)
     )
@@ -56,7 +56,7 @@ def page_of_promises(store: Reader, direction: Direction, closed: bool, most: in
     sql = f"""SELECT promise FROM (SELECT DISTINCT promise, closed_at FROM commitment_states WHERE (state != 'open') = ?1) AS p
               WHERE {way} = ?2 ORDER BY {"closed_at DESC" if closed else f"{due} NULLS LAST"}, promise LIMIT ?3 OFFSET ?4"""
     ids = store.column(sql, closed, direction.value, most, skip)
-    return sorted(_load(store, ids, None, datetime.now(UTC)), key=lambda promise: ids.index(promise.id))
+    return sorted(promises_named(store, ids, None, datetime.now(UTC)), key=lambda promise: ids.index(promise.id))
 
 
 def mark(store: Store, beginning: str, state: State) -> Promise:
@@ -65,10 +65,10 @@ def mark(store: Store, beginning: str, state: State) -> Promise:
         promise = tx.find_id(beginning, "(SELECT promise AS id FROM promise_mentions WHERE NOT moves)", "promise")
         rows = tx.rows("SELECT statement, project FROM promise_mentions WHERE promise = ? ORDER BY seq", promise)
         tx.append(Marked(tuple(statement for statement, _ in rows), state), Authority.OPERATOR, project=rows[0][1])
-        return _load(tx, [promise], None, datetime.now(UTC))[0]
+        return promises_named(tx, [promise], None, datetime.now(UTC))[0]
 
 
-def _load(store: Reader, ids: list[str], project: str | None, now: datetime) -> list[Promise]:
+def promises_named(store: Reader, ids: list[str], project: str | None, now: datetime) -> list[Promise]:
     sql = """SELECT seq FROM promise_mentions WHERE promise IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)
              ORDER BY said, message, seq"""
     seqs = store.column(sql, listed(ids), project)
