@@ -23,7 +23,7 @@ from helm.store.events import Authority, Event
 from helm.store.ledger import TRANSACTION_TIME, Store, Transaction
 
 BATCH = 64
-BETWEEN_PAUSES = 1500  # characters
+BETWEEN_PAUSES = 500  # characters
 
 _FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError, apsw.ConstraintError)
 

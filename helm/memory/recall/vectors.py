@@ -13,7 +13,7 @@ from helm.seats.encoders import Embedder
 from helm.store.ledger import Store, Transaction
 
 BATCH = 64
-BETWEEN_PAUSES = 8  # passages; about as long as a turn can be kept sharing its cores
+BETWEEN_PAUSES = 4  # passages; about as long as a turn can be kept sharing its cores
 
 Passage = tuple[int, int, int, int, str | None]  # id, seq, start, stop, a derived wording
 
