@@ -55,7 +55,7 @@ class Question(Struct, frozen=True):
 def queue(store: Store, project: str | None = None) -> list[Question]:
     """What goes against a decision in force comes first. Then each kind takes its turn, so none crowds out another."""
     with store.snapshot():
-        disputes = conflicts(store, project)[:LONGEST]
+        disputes = conflicts(store, project, LONGEST)
         latest = f"id IN (SELECT id FROM decisions WHERE {_DOUBTFUL} ORDER BY said DESC, seq DESC LIMIT {LONGEST})"
         turns = zip_longest(
             [of_belief(belief) for belief in _unsigned(store, project)],
@@ -97,7 +97,7 @@ def rule(
     wording = None if text is None else checked(text).strip()
     decision = decision_acts.rule(store, found, "accepted")  # an edit too, so that what it replaces stays replaced
     if wording and wording != decision.text:
-        decision = decision_acts.decide(store, wording, replaces=found)
+        decision = decision_acts.decide(store, wording, replaces=found, said_in=said_in)
     return f"In force: {one_line(decision.text)}"
 
 
@@ -169,8 +169,8 @@ def _reopen_decision(store: Store, found: str) -> None:
         if tx.rows(f"SELECT 1 FROM decisions WHERE {_DOUBTFUL} AND id = ?2", None, found):
             raise BadInput("That decision has not been ruled on, so there is nothing to undo.")
         decision = find_decision(tx, found)
-        later = [find_decision(tx, other) for other in decision.superseded_by]
-        for edit in (edit for edit in later if edit.source == decision_acts.BY_COMMAND):
+        by_hand = "id IN (SELECT id FROM decision_rows WHERE reading IS NULL AND id IN (SELECT value FROM json_each(?)))"
+        for edit in decisions_where(tx, by_hand, listed(decision.superseded_by)):
             tx.append(Ruled(edit.id, "revoked"), Authority.OPERATOR, project=edit.project, parents=[edit.message])
         tx.append(Ruled(found, None), Authority.OPERATOR, project=decision.project, parents=[decision.message])
 

@@ -5,6 +5,7 @@ from helm.errors import BadInput
 from helm.memory.decisions.rulings import Decided, decisions
 from helm.memory.words import remember
 from helm.projects.identity import find_project
+from helm.store.erase import erase
 from helm.store.events import Authority, new_id
 from helm.store.rebuild import rebuild
 
@@ -38,6 +39,14 @@ def test_every_ruling_takes_a_question_off_the_queue_and_undo_puts_it_back(store
 def test_an_edited_decision_is_in_force_in_the_new_words(store):
     rule(store, doubt(store, "Perhaps the blue one."), "edit", "The door will be blue.")
     assert [decision.text for decision in decisions(store)] == ["The door will be blue."]
+
+
+def test_an_edit_made_in_chat_is_erased_with_its_message(store):
+    said = remember(store, "edit: The door will be teal.", Authority.OPERATOR)
+    rule(store, doubt(store, "Perhaps the blue one."), "edit", "The door will be teal.", said_in=[said.id])
+    assert [decision.text for decision in decisions(store)] == ["The door will be teal."]
+    erase(store, [said.id])
+    assert not store.rows("SELECT 1 FROM payloads WHERE body LIKE '%teal%'")
 
 
 def test_a_long_neglect_leaves_a_short_queue_with_every_kind_in_it(store, propose, dispute):

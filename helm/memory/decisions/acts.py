@@ -22,14 +22,19 @@ def decide(
     rejected: Sequence[str] = (),
     project: str | None = None,
     replaces: str | None = None,
+    said_in: Sequence[str] = (),
 ) -> Decision:
-    """Record a ruling, in the project of that name or else in that of the decision it replaces."""
+    """Record a ruling, in the project of that name or else in that of the decision it replaces.
+
+    `said_in` is the operator's message that already holds its words. A second copy would outlive that one's erasure.
+    """
     text = checked(text).strip()
     whole = [text, *([f"Reason: {reason}"] if reason else []), *(f"Rejected: {other}" for other in rejected)]
     with store.write() as tx:
         old = find_decision(tx, replaces) if replaces else None
         where = ensure_project(tx, project) if project is not None else old.project if old else None
-        message = tx.append(Message(checked("\n".join(whole)), BY_COMMAND), Authority.OPERATOR, project=where)
+        words = Message(checked("\n".join(whole)), BY_COMMAND)
+        [message] = tx.events_named(Message, said_in) or [tx.append(words, Authority.OPERATOR, project=where)]
         made = Decided(
             id=statement_id(message.id, *sentences(message.payload.text)[0]),
             message=message.id,

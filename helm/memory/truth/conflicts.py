@@ -45,17 +45,17 @@ class Conflict(Struct, frozen=True):
     seq: int
 
 
-def conflicts(store: Reader, project: str | None = None) -> list[Conflict]:
+def conflicts(store: Reader, project: str | None = None, most: int = -1) -> list[Conflict]:
     """The open ones: first those against a decision, then the surest. A project sees those that lie wholly in it."""
     sql = """SELECT c.id, earlier, later, EXISTS (SELECT 1 FROM decisions WHERE id = earlier AND status = 'in_force') AS ruled,
                     events.id, seq
              FROM open_conflicts AS c JOIN events USING (seq)
              WHERE ?1 IS NULL OR ?1 IS (SELECT project FROM statements WHERE id = earlier)
                              AND ?1 IS (SELECT project FROM statements WHERE id = later)
-             ORDER BY ruled DESC, confidence DESC, seq"""
+             ORDER BY ruled DESC, confidence DESC, seq LIMIT ?2"""
     return [
         Conflict(conflict, (_side(store, earlier), _side(store, later)), bool(ruled), event, seq)
-        for conflict, earlier, later, ruled, event, seq in store.rows(sql, project)
+        for conflict, earlier, later, ruled, event, seq in store.rows(sql, project, most)
     ]
 
 
