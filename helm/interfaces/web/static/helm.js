@@ -38,7 +38,7 @@ export async function refresh({ gently = false } = {}) {
   if (!response?.ok) return false;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
   const main = document.querySelector("main");
-  const typed = [...main.querySelectorAll("input, textarea")].some((field) => field.value !== field.defaultValue);
+  const typed = [...main.querySelectorAll("input, textarea, select")].some(isChanged);
   if (gently && (typed || !getSelection().isCollapsed || isTyping(document.activeElement))) return false;
   for (const { id, open } of main.querySelectorAll("details[id]")) fresh.querySelector(`#${CSS.escape(id)}`)?.toggleAttribute("open", open);
   if (fresh.isEqualNode(main)) return true;
@@ -68,6 +68,11 @@ async function act(path, fields) {
   } finally {
     acting = false;
   }
+}
+
+function isChanged(field) {
+  if (!field.options) return field.value !== field.defaultValue || field.checked !== field.defaultChecked;
+  return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
 }
 
 function isTyping(target) {
