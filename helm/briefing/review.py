@@ -169,7 +169,9 @@ def _reopen_decision(store: Store, found: str) -> None:
         if tx.rows(f"SELECT 1 FROM decisions WHERE {_DOUBTFUL} AND id = ?2", None, found):
             raise BadInput("That decision has not been ruled on, so there is nothing to undo.")
         decision = find_decision(tx, found)
-        by_hand = "id IN (SELECT id FROM decision_rows WHERE reading IS NULL AND id IN (SELECT value FROM json_each(?)))"
+        by_hand = (
+            "id IN (SELECT id FROM decision_rows WHERE reading IS NULL AND id IN (SELECT value FROM json_each(?)))"
+        )
         for edit in decisions_where(tx, by_hand, listed(decision.superseded_by)):
             tx.append(Ruled(edit.id, "revoked"), Authority.OPERATOR, project=edit.project, parents=[edit.message])
         tx.append(Ruled(found, None), Authority.OPERATOR, project=decision.project, parents=[decision.message])

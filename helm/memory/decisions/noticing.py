@@ -38,6 +38,7 @@ _WILL = re.compile(
 )
 _YES = re.compile(r"(?:yes|yeah|yep|sure)\b(?!,? no\b)", re.IGNORECASE)
 _NUMBERED = re.compile(r"\d[.)] (?:\S+ ){3}")
+_PARAGRAPH = re.compile(r"\n\s*\n")
 _NO = re.compile(r"(?:no+|nope|nah)[,.!] (?!(?:idea|problem|worries|rush|wait)\b)", re.IGNORECASE)
 
 
@@ -62,7 +63,8 @@ class DecisionNoticer:
             table = self._table(earlier[0]) if earlier and _proposes(earlier[0]) else None
             made = _answering(heard, earlier, table) if table else []
             choosing = table and not made and not table.errand and (table.options or table.suggestions)
-            made += _stated(heard, DOUBTFUL if choosing else SURE if any(map(_proposes, earlier)) else UNPROMPTED, made)
+            sure = DOUBTFUL if choosing else SURE if any(map(_proposes, earlier)) else UNPROMPTED
+            made += _stated(heard, UNPROMPTED if _is_document(message.payload.text) else sure, made)
             if not made:
                 return None
 
@@ -86,6 +88,11 @@ class DecisionNoticer:
 
 def _proposes(message: Event[Message]) -> bool:
     return message.authority is Authority.ASSISTANT and not message.payload.route
+
+
+def _is_document(text: str) -> bool:
+    """Several paragraphs answer no question, and are often someone else's: a review, a report."""
+    return len(text) > 300 and len(_PARAGRAPH.findall(text.strip())) >= 2
 
 
 def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> list[_Made]:

@@ -190,3 +190,14 @@ def test_naming_the_chosen_option_as_rejected_supersedes_it(talk):
 def test_a_decision_does_not_quote_an_unrelated_message_before_it(talk):
     [made] = talk("My therapist is Dr Wexlow.", ("assistant", "I recommend we store the logs in S3. Shall I?"), "Yes")
     assert made.matter is None
+
+
+def test_a_pasted_report_rules_nothing_but_the_operators_word_on_it_does(talk):
+    report = (
+        "Unbounded retry loop in the uploader\n\nMedium severity\n\n"
+        "The uploader retries a failed chunk without a limit, so a dead bucket stalls the whole queue of exports.\n\n"
+        "Retries capped at five, with jitter between attempts\nFailed chunks written to a side table\n\n"
+        "Fair point. We're going with a cap of three instead of five."
+    )
+    made = talk("Anything left?", ("assistant", "The uploader is finished."), report)
+    assert [decision.text for decision in made] == ["We're going with a cap of three instead of five."]
