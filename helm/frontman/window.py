@@ -4,6 +4,7 @@ Nothing that varies, such as the clock or a recall, goes before the end. So each
 model reads only the new words.
 """
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from helm.frontman.conversations import Conversations
 from helm.frontman.replies import Request
 from helm.frontman.seed import seed_turns
+from helm.frontman.threads import opening_of
 from helm.memory.words import Message
 from helm.seats.local import Turn
 from helm.store.events import Event
@@ -19,6 +21,8 @@ WIDEST = 320  # tokens beyond the seed; each one slows every word of the reply
 CUT_TO = 150
 LONGEST_MESSAGE = 1200  # characters of one message that the model sees
 MOST_REMEMBERED = 256  # conversations
+
+_CITATION = re.compile(r"(?<=\.) (?:On|By|You) [^“]*“.*", re.DOTALL)
 
 
 class View(NamedTuple):
@@ -61,7 +65,7 @@ class Windows:
         """The request's conversation, up to an event."""
         with self._lock:
             start = self._starts.pop(view := view_of(request), None)
-            messages = self._conversations.recent(request, start or 0, before)
+            messages = _answered(self._conversations.recent(request, start or 0, before))
             while messages and messages[0].payload.route:  # some templates refuse a reply to nothing
                 messages = messages[1:]
             if start is None or self._size(messages) > WIDEST:
@@ -84,7 +88,16 @@ class Windows:
         return self._count([*self.seed, *map(turn_of, messages), ask]) - self._count([*self.seed, ask])
 
 
+def _answered(messages: list[Event[Message]]) -> list[Event[Message]]:
+    """A small model that has seen "I have no record of that" says it of everything."""
+    abstentions = {n for n, message in enumerate(messages) if message.payload.route == "abstain"}
+    return [message for n, message in enumerate(messages) if not abstentions & {n, n + 1}]
+
+
 def turn_of(message: Event[Message]) -> Turn:
+    """An answer is shown without its date and source, which the model would imitate."""
     text, half = message.payload.text, LONGEST_MESSAGE // 2
+    if message.payload.route == "answer":
+        text = _CITATION.sub("", text) if _CITATION.search(text) else opening_of(text) or text
     shown = text if len(text) <= LONGEST_MESSAGE else f"{text[:half]} […] {text[-half:]}"
     return Turn("assistant" if message.payload.route else "user", shown)

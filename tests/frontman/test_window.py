@@ -49,6 +49,17 @@ def test_each_prompt_extends_the_last_until_the_bounded_window_is_cut_back(store
     assert max(map(count, prompts)) <= count(prompts[0]) + WIDEST
 
 
+def test_the_model_is_shown_no_abstention_or_citation_to_imitate(store, windows):
+    with store.write() as tx:
+        for asked, route, reply in (
+            ("Who is my vet?", "answer", "Ines, sir. On 1 Mar 2026, you said: “My vet is Ines.”"),
+            ("Who is my tailor?", "abstain", "I have no record of that, sir."),
+        ):
+            tx.append(Message(asked, Source("chat")), Authority.OPERATOR, conversation="c")
+            tx.append(Message(reply, Source("chat"), route=route), Authority.ASSISTANT, conversation="c")
+    assert [turn.content for turn in prompt(windows, store)[1:]] == ["Who is my vet?", "Ines, sir."]
+
+
 def test_a_huge_message_does_not_fill_the_window(store, windows, count):
     exchange(store, "word " * 30_000)
     assert count(prompt(windows, store)) < 2 * WIDEST

@@ -12,6 +12,7 @@ from helm.memory.terms import FUNCTION_WORDS
 from helm.store.ledger import Reader
 
 LONGEST_QUESTION = 2000  # characters
+_ASKING = ("who", "what", "when", "where", "why", "how", "which")  # "Who is…" is not about Doctor Who
 
 
 class Named(NamedTuple):
@@ -58,6 +59,8 @@ def with_known(store: Reader, text: str, names: list[Name]) -> list[Name]:
 
 def _reads_as_name(text: str, span: Span) -> bool:
     written, after = span.of(text), text[span.stop :]
+    if fold(written) in _ASKING:
+        return False
     if " " in written or not is_ordinary(fold(written)):
         return True
     if written.islower():
