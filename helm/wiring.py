@@ -4,7 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from helm.briefing.records import BRIEFINGS
+from helm.continuity.certus.records import CERTUS
+from helm.continuity.handing.records import HANDOFFS
+from helm.continuity.inbox.records import INBOX
 from helm.continuity.knowtext import KNOWTEXT
+from helm.continuity.revival.records import REVIVAL
 from helm.dream.records import DREAMS
 from helm.frontman.history import CHATS
 from helm.home.paths import Home
@@ -21,7 +25,9 @@ from helm.memory.truth.stale import STALENESS
 from helm.orders.events import ORDERS
 from helm.orders.reminders import REMINDERS
 from helm.projects.identity import PROJECTS
+from helm.projects.lineage import LINEAGE
 from helm.projects.policy import POLICIES
+from helm.projects.referrals import REFERRALS
 from helm.seats.auditions import AUDITIONS
 from helm.seats.spending import SPENDING
 from helm.store.ledger import Store
@@ -35,9 +41,10 @@ if TYPE_CHECKING:
     from helm.orders.run import Kind
 
 SCHEMA = Schema(
-    *(PROJECTS, POLICIES, SPENDING, AUDITIONS),
+    *(PROJECTS, POLICIES, REFERRALS, LINEAGE, SPENDING, AUDITIONS),
     *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS, CONFLICTS, STALENESS, BELIEFS),
-    *(SOURCES, ORDERS, REMINDERS, KNOWTEXT, DREAMS, RESULTS, AGENDA, BRIEFINGS, CHATS),
+    *(SOURCES, ORDERS, REMINDERS, KNOWTEXT, REVIVAL, INBOX, HANDOFFS, CERTUS),
+    *(DREAMS, RESULTS, AGENDA, BRIEFINGS, CHATS),
 )
 
 # Each module has a function of the kind's name. It is imported only by the process that runs such an order.

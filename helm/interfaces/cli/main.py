@@ -11,6 +11,8 @@ from helm.interfaces.cli import (
     beliefs,
     briefing,
     browsing,
+    capsule,
+    certus,
     chat,
     conflicts,
     decisions,
@@ -18,10 +20,14 @@ from helm.interfaces.cli import (
     doctor,
     dreaming,
     entities,
+    exporting,
+    handing,
+    inbox,
     intake,
     keeping,
     knowtext,
     ledger,
+    lineage,
     memory,
     models,
     orders,
@@ -30,6 +36,7 @@ from helm.interfaces.cli import (
     reminders,
     research,
     results,
+    revival,
     running,
     runs,
     seats,
@@ -59,7 +66,10 @@ for commands in (
     briefing,
     dreaming,
     research,
+    capsule,
+    handing,
     sweeping,
+    exporting,
     keeping,
     ledger,
     running,
@@ -83,11 +93,15 @@ _GROUPS = {
     "reminders": reminders,
     "sources": sources,
     "project": policy,
+    "inbox": inbox,
+    "certus": certus,
     "seats": seats,
     "models": models,
     "tokens": tokens,
     "service": service,
 }
+for commands in (lineage, revival):
+    policy.app.add_typer(commands.app)
 for name, group in _GROUPS.items():
     app.add_typer(group.app, name=name)
 

@@ -1,0 +1,1 @@
+"""The handoff text of a project or a conversation, made by code from the store."""

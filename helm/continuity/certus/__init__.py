@@ -1,0 +1,1 @@
+"""Certus: how much of a window a capsule carries."""

@@ -1,0 +1,1 @@
+"""Taking the record out of one Helm, and into another."""

@@ -1,0 +1,1 @@
+"""Handing a capsule on: to another provider, or to a fresh window."""

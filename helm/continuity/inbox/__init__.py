@@ -1,0 +1,1 @@
+"""The return inbox. What arrives can propose, and never decides."""

@@ -1,0 +1,1 @@
+"""What it takes to come back to a project: bindings, checkpoints, results, resurrection."""
