@@ -16,6 +16,7 @@ LONGEST_NAME = 200
 class ProjectNamed(Payload, frozen=True):
     TYPE = "project.named"
     name: str
+    alias: bool = False  # it answers to this, and is still shown by its latest name
 
 
 class FolderBound(Payload, frozen=True):
@@ -30,7 +31,7 @@ def find_project(store: Reader, name: str) -> str | None:
 
 def project_names(store: Reader) -> dict[str, str]:
     """Each project's id, and its latest name."""
-    return dict(store.rows("SELECT project, name FROM project_names ORDER BY seq"))
+    return dict(store.rows("SELECT project, name FROM project_names WHERE NOT alias ORDER BY seq"))
 
 
 def require_project(store: Reader, name: str | None) -> str | None:
@@ -80,8 +81,8 @@ def _fold(name: str) -> str:
 
 
 def _named(tx: Transaction, event: Event[ProjectNamed]) -> None:
-    name = event.payload.name
-    tx.execute("INSERT INTO project_names VALUES (?, ?, ?, ?)", event.seq, event.project, name, _fold(name))
+    name, alias = event.payload.name, event.payload.alias
+    tx.execute("INSERT INTO project_names VALUES (?, ?, ?, ?, ?)", event.seq, event.project, name, _fold(name), alias)
 
 
 def _bound(tx: Transaction, event: Event[FolderBound]) -> None:

@@ -35,7 +35,7 @@ def change_policy(store: Store, name: str, **changes: object) -> Policy:
 
 
 def local_only(store: Reader) -> list[str]:
-    return store.column("SELECT project FROM (SELECT max(seq), * FROM policies GROUP BY project) WHERE local_only")
+    return store.column("SELECT project FROM local_projects")
 
 
 def must_stay_local(store: Reader, project: str | None, events: list[str]) -> bool:

@@ -2,8 +2,14 @@ CREATE TABLE project_names (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
     project TEXT NOT NULL,
     name TEXT NOT NULL,
-    folded TEXT NOT NULL UNIQUE -- names match whatever their case
+    folded TEXT NOT NULL, -- names match whatever their case
+    alias INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX project_names_by_name ON project_names (folded);
+
+CREATE TRIGGER a_name_has_one_project BEFORE INSERT ON project_names
+WHEN EXISTS (SELECT 1 FROM project_names WHERE folded = new.folded AND project != new.project)
+BEGIN SELECT RAISE(ABORT, 'that name belongs to another project'); END;
 
 CREATE TABLE project_folders (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
@@ -16,3 +22,86 @@ CREATE TABLE policies (
     project TEXT NOT NULL,
     local_only INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE referral_rows (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    id TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    project TEXT
+) STRICT;
+
+CREATE TABLE referral_rulings (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    referral TEXT NOT NULL,
+    accepted INTEGER
+) STRICT;
+CREATE INDEX referral_rulings_by_referral ON referral_rulings (referral);
+
+CREATE VIEW referrals AS
+SELECT id, seq, kind, project,
+       (SELECT accepted FROM referral_rulings WHERE referral = id ORDER BY seq DESC LIMIT 1) AS accepted
+FROM referral_rows;
+
+CREATE TABLE project_links (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    edge TEXT NOT NULL,
+    target TEXT NOT NULL,
+    stands INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE project_merges (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    referral TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE project_grants (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    reader TEXT NOT NULL,
+    stands INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE project_terms (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    project TEXT NOT NULL,
+    folded TEXT NOT NULL,
+    old TEXT NOT NULL,
+    new TEXT -- NULL takes the rewording back
+) STRICT;
+
+CREATE VIEW accepted_merges AS
+SELECT m.seq, source, target, referral FROM project_merges AS m CROSS JOIN referrals ON id = referral WHERE accepted;
+
+CREATE VIEW project_edges AS
+SELECT seq, source, edge, target FROM (SELECT max(seq), * FROM project_links GROUP BY source, edge, target) WHERE stands
+UNION ALL SELECT seq, source, 'merged_into', target FROM accepted_merges;
+
+CREATE VIEW standing_grants AS
+SELECT seq, source, reader FROM (SELECT max(seq), * FROM project_grants GROUP BY source, reader) WHERE stands;
+
+-- What is merged into a local-only project is local-only too.
+CREATE VIEW local_projects AS
+WITH RECURSIVE kept (project) AS (
+    SELECT project FROM (SELECT max(seq), * FROM policies GROUP BY project) WHERE local_only
+    UNION SELECT source FROM kept JOIN accepted_merges ON target = project
+) SELECT project FROM kept;
+
+-- Neither a merge nor a grant carries local-only text into a project that is not local-only.
+CREATE VIEW project_members AS
+WITH RECURSIVE
+    joined AS MATERIALIZED (
+        SELECT source, target FROM accepted_merges WHERE source NOT IN local_projects OR target IN local_projects
+    ),
+    within (reader, source) AS (
+        SELECT target, source FROM joined
+        UNION SELECT reader, joined.source FROM within JOIN joined ON target = within.source
+    )
+SELECT reader, source FROM within;
+
+-- The one definition of what a project may read besides itself.
+CREATE VIEW project_reads AS
+SELECT reader, source FROM project_members
+UNION ALL SELECT reader, source FROM standing_grants WHERE source NOT IN local_projects OR reader IN local_projects;
