@@ -1,0 +1,52 @@
+"""A capsule: orientation, the active state, then the governing context. No model is called."""
+
+from dataclasses import replace
+
+from helm.continuity.capsule.choosing import Piece, chosen
+from helm.continuity.capsule.lines import BUDGET, Capsule
+from helm.continuity.capsule.talk import Scope, Talk, talk_in
+from helm.continuity.capsule.tracked import tracked
+from helm.continuity.capsule.weighing import OPERATOR, pieces_of
+from helm.errors import BadInput
+from helm.projects.lineage import members
+from helm.projects.vocabulary import rewording
+from helm.prose import counted, day, one_line
+from helm.store.ledger import Store
+
+SMALLEST, LARGEST = 500, 200_000  # characters
+ROOMY = 2000  # the budget from which the capsule says how to read it
+
+_KEY = (
+    f"Decisions and constraints are the operator's, as are lines marked “{OPERATOR.strip()}”. Other quoted lines are an "
+    "assistant's claims. Each section runs from older to newer, and `helm show ID` opens a source."
+)
+
+
+def build_capsule(store: Store, project: str | None, conversation: str | None = None, budget: int = BUDGET) -> Capsule:
+    """Of a project, a conversation, or what of a conversation lies in a project. Its text fits the budget."""
+    if not SMALLEST <= budget <= LARGEST:
+        raise BadInput(f"A capsule's budget is between {SMALLEST} and {LARGEST:,} characters.")
+    if not (project or conversation):
+        raise BadInput("Say what the capsule is of, with --project or --conversation.")
+    with store.snapshot():
+        scope = Scope(members(store, project) if project else (), conversation)
+        talk = talk_in(store, scope)
+        pieces = [*tracked(store, scope), *pieces_of(talk)]
+        named = store.rows(
+            "SELECT name, id FROM project_names JOIN events USING (seq) WHERE seq = (SELECT max(seq) FROM project_names WHERE project = ? AND NOT alias)",
+            project,
+        )
+        reword = rewording(store, project) if project else str
+    orientation = _orientation(named[0][0] if named else None, talk) + (f" {_KEY}" if budget >= ROOMY and pieces else "")
+    empty = Capsule(orientation, (), tuple(event for _, event in named))
+    worded: dict[int, Piece] = {}
+    for piece in pieces:
+        worded[id(piece)] = replace(piece, text=reword(piece.text), lead=worded.get(id(piece.lead)))
+    return Capsule(orientation, chosen(list(worded.values()), budget - len(empty.text)), empty.naming)
+
+
+def _orientation(name: str | None, talk: Talk) -> str:
+    title = f"# {one_line(name, 80)}" if name else "# A conversation"
+    if not talk.recent:
+        return f"{title}\nNothing has been stated here yet."
+    return f"{title}\n{counted(talk.count, 'message')}, the last on {day(talk.recent[-1].said_at)}."

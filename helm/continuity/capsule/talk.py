@@ -1,0 +1,84 @@
+"""The talk that a capsule is drawn from, and what the store has concluded about its sentences."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from helm.memory.words import Message
+from helm.store.events import Event
+from helm.store.ledger import Reader, listed
+
+RECENT = 120_000  # characters of the latest talk, which are read whole
+READ_OF_ONE = 12_000  # characters of one message
+PAGE = 200
+MOST_EARLIER = 150  # messages from before that, which laid something down
+SURE = 0.7
+
+_SAID = "type = 'message' AND authority IN ('operator', 'person', 'assistant') AND body ->> 'route' IS NULL"
+_LASTING = """(authority = 'operator' AND kind IN ('objective', 'constraint', 'preference', 'open_question')
+               OR kind IN ('concession', 'failed_approach'))"""
+
+
+class Scope(NamedTuple):
+    projects: Sequence[str]  # a project and those merged into it; none is no limit
+    conversation: str | None
+
+    @property
+    def condition(self) -> str:
+        """For any table with these two columns, whose values are `?1` and `?2`."""
+        project = "+project" if self.conversation else "project"
+        within = f"{project} IN (SELECT value FROM json_each(?1))" if self.projects else "?1 NOT NULL"
+        return f"{within} AND {'conversation = ?2' if self.conversation else '?2 IS NULL'}"
+
+    @property
+    def values(self) -> tuple[str, str | None]:
+        return listed(self.projects), self.conversation
+
+
+class Stated(NamedTuple):
+    kind: str
+    confidence: float
+    standing: str | None  # "gone" if it was superseded or is shown elsewhere, else a warning
+
+
+class Talk(NamedTuple):
+    recent: list[Event[Message]]  # in the order in which it was said
+    earlier: list[Event[Message]]
+    stated: dict[tuple[int, int], Stated]  # by message and place
+    count: int
+
+
+def talk_in(store: Reader, scope: Scope) -> Talk:
+    sql = f"SELECT seq FROM events WHERE {scope.condition} AND type = 'message' ORDER BY unixepoch(said_at) DESC, seq DESC"
+    seqs, recent, size = store.column(sql, *scope.values), list[Event[Message]](), 0
+    for start in range(0, len(seqs), PAGE):
+        page = _messages(store, seqs[start : start + PAGE])
+        for message in (page[seq] for seq in seqs[start : start + PAGE] if seq in page):
+            if size < RECENT:
+                recent.append(message)
+                size += min(len(message.payload.text), READ_OF_ONE) + 40
+        if size >= RECENT:
+            break
+    sql = f"""SELECT message FROM statements WHERE {scope.condition} AND said <= ?3 AND confidence >= {SURE} AND {_LASTING}
+              GROUP BY message ORDER BY max(authority = 'operator') DESC, said DESC LIMIT {MOST_EARLIER}"""
+    older = store.column(sql, *scope.values, recent[-1].said_at.timestamp()) if size >= RECENT else []
+    found = _messages(store, list(set(older) - {message.seq for message in recent})).values()
+    earlier = sorted(found, key=lambda message: (message.said_at, message.seq))
+    return Talk(recent[::-1], earlier, _stated(store, [*earlier, *recent]), len(seqs))
+
+
+def _messages(store: Reader, seqs: Sequence[int]) -> dict[int, Event[Message]]:
+    clause = f"WHERE seq IN (SELECT value FROM json_each(?)) AND {_SAID} AND body ->> 'asks' IS NULL"
+    return {message.seq: message for message in store.events(Message, clause, listed(seqs))}
+
+
+def _stated(store: Reader, messages: Sequence[Event[Message]]) -> dict[tuple[int, int], Stated]:
+    sql = """SELECT message, start, kind, confidence, CASE
+                 WHEN EXISTS (SELECT 1 FROM superseded WHERE statement = s.id)
+                     OR EXISTS (SELECT 1 FROM promise_mentions WHERE statement = s.id)
+                     OR EXISTS (SELECT 1 FROM decisions WHERE id = s.id AND status != 'review') THEN 'gone'
+                 WHEN EXISTS (SELECT 1 FROM open_conflicts WHERE earlier = s.id)
+                     OR EXISTS (SELECT 1 FROM open_conflicts WHERE later = s.id) THEN 'disputed'
+                 WHEN EXISTS (SELECT 1 FROM stale_statements WHERE statement = s.id) THEN 'stale' END
+             FROM statements AS s WHERE message IN (SELECT value FROM json_each(?))"""
+    rows = store.rows(sql, listed(message.seq for message in messages))
+    return {(message, start): Stated(*rest) for message, start, *rest in rows}
