@@ -6,6 +6,7 @@ from pathlib import PurePath
 from msgspec import Struct
 
 from helm.errors import BadInput
+from helm.memory.echoes import HELM_TAG, part
 from helm.projects.identity import ensure_project
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Store
@@ -87,11 +88,21 @@ def checked(text: str) -> str:
     return well_formed(text)
 
 
+def own_words(text: str) -> str:
+    """What someone says to Helm, checked, and without any text of Helm's that they pasted into it."""
+    _, rest, unclosed = part(checked(text))
+    if unclosed:
+        raise BadInput(f"That has text of Helm's with no end; put </{HELM_TAG}> after it, or take it out.")
+    if not rest:
+        raise BadInput("That is all Helm's own text, which it never takes in; add words of your own.")
+    return rest
+
+
 def remember(
     store: Store, text: str, authority: Authority, project: str | None = None, at: datetime | None = None
 ) -> Event[Message]:
     """Keep a text as it stands, in the project of that name."""
-    message = Message(checked(text), Source("remember"))
+    message = Message(own_words(text), Source("remember"))
     with store.write() as tx:
         project_id = None if project is None else ensure_project(tx, project, authority)
         return tx.append(message, authority, project=project_id, said_at=at)

@@ -15,7 +15,8 @@ from typing import IO
 import msgspec
 
 from helm.home.locks import yield_to_turns
-from helm.memory.words import TOOL_TRAFFIC, Message, Source
+from helm.memory.echoes import part
+from helm.memory.words import TOOL_TRAFFIC, Message, Source, System
 from helm.projects.identity import project_of_folder
 from helm.store.events import Authority, id_of
 from helm.store.ledger import TRANSACTION_TIME, Store, Transaction
@@ -172,19 +173,34 @@ class _Pass:
         kind, text, authority, speaker = entry.kind, entry.text, entry.authority, entry.speaker
         if self.intake.mine and step.format == Notes.NAME and authority is Authority.EXTERNAL:
             kind, authority = Message, Authority.OPERATOR
+        echo, rest, _ = part(text) if kind is not System else ("", text, False)  # whatever the format or the role
+        if echo and not rest:
+            kind, authority, echo = System, Authority.HARNESS, ""
+        else:
+            text = rest
         if entry.kind in TOOL_TRAFFIC and len(text) > LONGEST_TRAFFIC:
             text = _abridged(text)
         if authority is Authority.PERSON and speaker and speaker.casefold() in self.names:
             authority = Authority.OPERATOR
         source = Source(step.format, step.path, entry.line or step.line, entry.message_id)
-        return tx.append(
+        event = tx.append(
             kind(text, source, speaker, undated=entry.at is None),
             authority,
             said_at=entry.at or self.changed,
             project=self.intake.project or (project_of_folder(tx, entry.folder) if entry.folder else None),
             conversation=id_of(step.format, entry.conversation or step.path),
             key=key,
-        ).id
+        )
+        if echo:
+            tx.append(
+                System(_abridged(echo) if len(echo) > LONGEST_TRAFFIC else echo, source, undated=entry.at is None),
+                Authority.HARNESS,
+                said_at=event.said_at,
+                project=event.project,
+                conversation=event.conversation,
+                parents=[event.id],
+            )
+        return event.id
 
     def _move_watermark(self, tx: Transaction, finished: bool) -> None:
         if finished or not self.rereading:

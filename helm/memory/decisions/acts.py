@@ -7,7 +7,7 @@ from helm.memory.decisions.reasons import reason_in, rejected_in
 from helm.memory.decisions.rulings import Decided, Decision, Replaced, Ruled, find_decision
 from helm.memory.sentences import sentences
 from helm.memory.statements.readings import statement_id
-from helm.memory.words import Message, Source, checked
+from helm.memory.words import Message, Source, checked, own_words
 from helm.projects.identity import ensure_project
 from helm.store.events import Authority
 from helm.store.ledger import Store
@@ -28,7 +28,7 @@ def decide(
 
     `said_in` is the operator's message that already holds its words. A second copy would outlive that one's erasure.
     """
-    text = checked(text).strip()
+    text = own_words(text).strip()
     whole = [text, *([f"Reason: {reason}"] if reason else []), *(f"Rejected: {other}" for other in rejected)]
     with store.write() as tx:
         old = find_decision(tx, replaces) if replaces else None

@@ -9,7 +9,7 @@ from helm.memory.statements.extractor import Extractor
 from helm.memory.statements.heard import Heard
 from helm.memory.statements.readings import Kind
 from helm.memory.truth.changes import Superseded
-from helm.memory.words import Message, Source, Words, checked
+from helm.memory.words import Message, Source, Words, own_words
 from helm.seats.encoders import Embedder
 from helm.store.events import Authority, Event
 from helm.store.ledger import Store
@@ -20,7 +20,7 @@ LONGEST = 1000  # characters; it is read inside its transaction
 
 def correct(store: Store, embedder: Embedder, statement: str, text: str) -> Event[Message]:
     """The embedder is the default one. The new words are banked like any others, and their first statement stands in."""
-    if len(text := checked(text).strip()) > LONGEST:
+    if len(text := own_words(text).strip()) > LONGEST:
         raise BadInput(f"A correction has at most {LONGEST:,} characters; shorten it.")
     banker = Banker(store, embedder, _Stating)
     with store.write() as tx:

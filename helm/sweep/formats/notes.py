@@ -10,12 +10,12 @@ from datetime import date, datetime, time
 from itertools import chain, islice
 from pathlib import PurePath
 
+from helm.memory.echoes import HELM_TAG, ends_inside, part
 from helm.memory.sentences import passages
 from helm.memory.words import Artifact, System
 from helm.store.events import Authority
 from helm.sweep.formats.fences import Fences
 from helm.sweep.formats.reader import Entry, TextReader
-from helm.sweep.formats.wrappers import HELM_TAG
 
 SUFFIXES = (".md", ".markdown", ".txt")
 LONGEST_ENTRY = 2000  # characters, besides the heading
@@ -37,14 +37,15 @@ class Notes(TextReader):
         head = list(islice(lines, LONGEST_FRONT_MATTER))
         at = _noon([*_date_fields([text.strip() for _, text in head]), PurePath(name).name])
         heading, unused = "", None  # the heading's line, until a paragraph has carried it
-        for line, text in _paragraphs(chain(head, lines)):
-            if _is_helms(text):
-                yield Entry(System, Authority.HARNESS, text, at=at, line=line)
-            elif HEADING.match(text):
+        for line, paragraph in _paragraphs(chain(head, lines)):
+            echo, text, _ = part(paragraph)  # before it is cut into passages, which would lack the marker
+            if echo:
+                yield Entry(System, Authority.HARNESS, echo, at=at, line=line)
+            if HEADING.match(text):
                 if unused:
                     yield Entry(Artifact, Authority.EXTERNAL, heading, at=at, line=unused)
                 heading, unused = text, line
-            elif not RULE.match(text):
+            elif text and not RULE.match(text):
                 counted = 0
                 for span in passages(text, LONGEST_ENTRY):
                     line, counted = line + text.count("\n", counted, span.start), span.start
@@ -57,18 +58,20 @@ class Notes(TextReader):
 
 def _paragraphs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """A heading is a paragraph of its own, as is Helm's context. A block of code keeps its blank lines."""
-    fences, first = Fences(), 0
+    fences, first, echoing = Fences(), 0, False
     held: list[str] = []
     for number, given in lines:
         line = given.rstrip()
-        if held and not fences.open and (not line or HEADING.match(line) or _is_helms(line)):
+        if held and not (fences.open or echoing) and (not line or HEADING.match(line) or _is_helms(line)):
             yield first, "\n".join(held)
             held = []
         if held or line:
             first = first if held else number
             held.append(line)
         fences.feed(line)
-        if held and not fences.open and (_is_helms(held[0]) or (len(held) <= 2 and HEADING.match("\n".join(held)))):
+        if (echoing := ends_inside(line, echoing)) or fences.open:
+            continue
+        if held and (_is_helms(held[0]) or (len(held) <= 2 and HEADING.match("\n".join(held)))):
             yield first, "\n".join(held)
             held = []
     if held:

@@ -6,20 +6,19 @@ A wrapper counts only at the start or the end of a block. People paste logs with
 import re
 from collections.abc import Collection
 
-# Around whatever Helm hands to another tool, so that it is never banked when it comes back in a transcript.
-HELM_TAG = "helm-context"
+from helm.memory.echoes import HELM_TAG, part
 
-_OWN = re.compile(rf"<{HELM_TAG}[\s>].*?(?:</{HELM_TAG}>|\Z)", re.DOTALL)
+__all__ = ["HELM_TAG", "inside", "peel"]
+
 _OPENING = re.compile(r"\s*<([\w-]+)(?:\s[^<>]{0,500})?>")
 _CLOSING = re.compile(r"</([\w-]+)>\Z")
 
 
 def peel(text: str, tags: Collection[str] = ()) -> tuple[str, str]:
     """The harness's elements from around a block, and the words that remain."""
-    if (own := text.find(f"<{HELM_TAG}")) >= 0:  # Helm's own marker counts anywhere, even when pasted
-        wrapped, words = _peel(_OWN.sub("", text).strip(), tags)
-        return "\n".join([*_OWN.findall(text, own), wrapped]).strip(), words
-    return _peel(text, tags)
+    echo, rest, _ = part(text)  # Helm's own marker counts anywhere, even when pasted
+    wrapped, words = _peel(rest, tags)
+    return f"{echo}\n{wrapped}".strip(), words
 
 
 def _peel(text: str, tags: Collection[str]) -> tuple[str, str]:
