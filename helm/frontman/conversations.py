@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from helm.continuity.handing.carrying import Carried, carried_into
 from helm.errors import NotAllowed
 from helm.frontman.replies import Request
 from helm.memory.words import Message
@@ -76,6 +77,10 @@ class Conversations:
         held = self._unrecorded.get(_view(request)) if request.off_record else None
         aside = [m for m in list(held.messages if held else ()) if start <= m.seq < before]
         return [*reversed(self._store.events(Message, clause, *values)), *aside]
+
+    def carried(self, request: Request) -> Carried | None:
+        """What the conversation's last rotation in the request's scope handed on."""
+        return carried_into(self._store, request.conversation, request.project)
 
     def drop_replies(self) -> None:
         """After an erasure, since one that was given off the record may quote what has gone."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from helm.continuity.handing.records import latest_rotation_after
 from helm.errors import HelmError
 from helm.frontman.acts import commands, delegating, noting
 from helm.frontman.acts.banking import TurnBanker
@@ -25,7 +26,7 @@ from helm.memory.recall.hits import Query
 from helm.memory.recall.search import Recall
 from helm.memory.recall.vectors import adopt, embed_event
 from helm.memory.sentences import is_question
-from helm.memory.words import Message, Source, checked
+from helm.memory.words import Message, Source, own_words
 from helm.orders.outbox import waiting
 from helm.seats.encoders import Embedder
 from helm.seats.engines.choices import LOCAL, choice_for
@@ -52,6 +53,7 @@ class Frontman:
         self.conversations = Conversations(store)
         self._settings = settings
         self._erasure = store.last_erasure()
+        self._rotation = store.head().seq  # those up to here need no reading ahead
         standard = Embedder(Models().embedder)  # the one that the shipped weights were fitted to
         self.voice = Voice(store, self.conversations, settings, standard)
         chosen = settings.models.embedder
@@ -67,7 +69,7 @@ class Frontman:
 
     def turn(self, request: Request, listener: Listener = lambda piece: True) -> Reply:
         """The listener is given the reply in pieces that join up to its text."""
-        text, start, heard = checked(request.text), time.perf_counter(), list[float]()
+        text, start, heard = own_words(request.text), time.perf_counter(), list[float]()
 
         def listen(piece: str) -> bool:
             heard.append(time.perf_counter())
@@ -97,8 +99,14 @@ class Frontman:
         return replace(reply, deliveries=tuple(waiting(self.store, request.conversation, scope)))
 
     def tidy(self) -> None:
-        """Drop from memory what was erased, or said off the record a while ago. Call it every second or so."""
+        """Drop from memory what was erased, or said off the record a while ago, and read ahead after a rotation.
+
+        Call it every second or so.
+        """
         self._drop_erased(anyway=self.conversations.expire())
+        if rotation := latest_rotation_after(self.store, self._rotation):
+            self._rotation = rotation.seq
+            self.voice.read_draft(Request("", rotation.conversation or "", project=rotation.project))
 
     def _drop_erased(self, anyway: bool = False) -> None:
         erasure = self.store.last_erasure()

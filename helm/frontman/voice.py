@@ -78,11 +78,16 @@ class Voice:
             return Spoken("", [])
         turns, parents = self._windows.prompt(request, message.seq)
         asked, sent, long = turn_of(message), [*parents, message.id], wants_length(message.payload.text)
-        heard = " ".join(turn.content for turn in [*turns, asked])
-        said = Utterance(asked.content, heard, self._address, lambda p: listener(p) and not self._closing.is_set())
         seat = Seat(self._store, self._settings, "frontman", request.project, attempts=1)
-        if not request.off_record and seat.engine_for(sent) != LOCAL:
-            self.empty_turns += speak_seated(seat, [*turns, asked], sent, said)
+        seated = not request.off_record and seat.engine_for(sent) != LOCAL
+        shown = turns
+        if seated:
+            shown, parents = self._windows.prompt(request, message.seq, roomy=True)
+            sent = [*sent, *parents]
+        heard = " ".join(turn.content for turn in [*shown, asked])
+        said = Utterance(asked.content, heard, self._address, lambda p: listener(p) and not self._closing.is_set())
+        if seated:
+            self.empty_turns += speak_seated(seat, [*shown, asked], sent, said)
         canary = self._seated_canary if said.own else self._local_canary
         if not (said.own or said.drafting) and (kind := self._bounds.beyond_chat(asked.content)):
             listener(text := declining(kind, self._address))
@@ -126,7 +131,8 @@ class Voice:
         try:
             self.model = LocalModel(chat_model_path(settings.models.chat))
             seed = read_seed(home, self._address)
-            self._windows = Windows(self._conversations, seed, self.model.count_tokens, partial(told, self._store))
+            beliefs = partial(told, self._store)
+            self._windows = Windows(self._conversations, seed, self.model.count_tokens, beliefs, self._address)
             choice = choice_for(settings, "frontman")
             canaries = {c: Canary(home, engine_name(settings, c), seed, self._address) for c in (LOCAL, choice)}
             self._local_canary, self._seated_canary = canaries[LOCAL], canaries[choice]
