@@ -6,10 +6,11 @@ from msgspec import Struct
 
 from helm.briefing.digest import present_digest
 from helm.briefing.items import promise_item
-from helm.briefing.records import Muted
+from helm.briefing.records import Item, Muted
 from helm.errors import BadInput
 from helm.memory.promises.owed import promises
 from helm.orders import outbox
+from helm.projects.lineage import members
 from helm.store.events import Authority
 from helm.store.ledger import SHORTEST_ID, Reader, Store
 
@@ -48,6 +49,14 @@ def muted(store: Reader, project: str | None = None) -> list[Subject]:
     return [Subject(*row) for row in store.rows(sql, project)]
 
 
+def mutable(store: Store, project: str | None) -> list[Item]:
+    """What Helm might bring up. A project cannot silence what it reads only by a grant."""
+    items = present_digest(store, datetime.now(UTC), project).items
+    items += [promise_item(store, promise, "") for promise in promises(store, project)]
+    own = members(store, project) if project else None
+    return [item for item in items if own is None or item.project in own]
+
+
 def _last_raised(store: Reader, project: str | None) -> Subject:
     """What the operator has seen comes before what is still on its way to them."""
     sql = """SELECT id, text FROM raised WHERE ?1 IS NULL OR project = ?1
@@ -63,9 +72,7 @@ def _named(store: Store, beginning: str, project: str | None) -> Subject:
     sql = "SELECT id, text FROM raised WHERE id >= ?1 AND id < ?1 || '~' AND (?2 IS NULL OR project = ?2) ORDER BY seq"
     subjects = [Subject(*row) for row in store.rows(sql, beginning.lower(), project)]
     if not subjects:
-        items = present_digest(store, datetime.now(UTC), project).items
-        items += [promise_item(store, promise, "") for promise in promises(store, project)]
-        subjects = [Subject(item.id, item.text) for item in items]
+        subjects = [Subject(item.id, item.text) for item in mutable(store, project)]
     return _one(subjects, beginning, "has been raised")
 
 

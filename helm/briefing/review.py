@@ -1,4 +1,4 @@
-"""One short queue of what awaits the operator's word: conflicts, beliefs and doubtful decisions."""
+"""One short queue of what awaits the operator's word: conflicts, beliefs, doubtful decisions and referrals."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,29 +9,34 @@ from msgspec import Struct
 
 from helm.errors import BadInput
 from helm.memory.beliefs import acts as belief_acts
-from helm.memory.beliefs.records import Belief, beliefs, beliefs_where, find_belief
+from helm.memory.beliefs.records import Belief, beliefs_where, find_belief
 from helm.memory.decisions import acts as decision_acts
 from helm.memory.decisions.rulings import Decision, Ruled, decisions_where, find_decision
 from helm.memory.recall.hits import Hit
 from helm.memory.truth.conflicts import Conflict, conflicts, reopen, settle
 from helm.memory.words import Source, Words, checked
+from helm.projects.lineage import members, owns
+from helm.projects.merging import rule_on
+from helm.projects.referrals import MERGE, Referred, open_referrals
 from helm.prose import counted, one_line
-from helm.store.events import Authority
+from helm.store.events import Authority, Event
 from helm.store.ledger import Reader, Store, listed
 
 LONGEST = 10  # the rest wait, and move up as these are dealt with
 
-Kind = Literal["belief", "conflict", "decision"]
+Kind = Literal["belief", "conflict", "decision", "referral"]
 Ruling = Literal["ratify", "edit", "reject", "earlier", "later", "both"]
 
 RULINGS: dict[Kind, tuple[Ruling, ...]] = {
     "belief": ("ratify", "edit", "reject"),
     "conflict": ("earlier", "later", "both"),
     "decision": ("ratify", "edit", "reject"),
+    "referral": ("ratify", "reject"),
 }
-_DOUBTFUL = "(?1 IS NULL OR project = ?1) AND status = 'review'"
+_DOUBTFUL = f"{owns('?1')} AND status = 'review'"
 _RULED_ON = """(SELECT id, 'belief' AS kind FROM belief_rows UNION ALL SELECT id, 'conflict' FROM conflicts
-                UNION ALL SELECT id, 'decision' FROM decision_rows WHERE doubtful)"""
+                UNION ALL SELECT id, 'decision' FROM decision_rows WHERE doubtful
+                UNION ALL SELECT id, 'referral' FROM referral_rows)"""
 
 
 class Evidence(Struct, frozen=True):
@@ -43,7 +48,7 @@ class Evidence(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
-    kind: Kind
+    kind: str  # a referral goes by its own kind, such as "merge"
     id: str
     text: str
     why: str
@@ -55,12 +60,13 @@ class Question(Struct, frozen=True):
 def queue(store: Store, project: str | None = None) -> list[Question]:
     """What goes against a decision in force comes first. Then each kind takes its turn, so none crowds out another."""
     with store.snapshot():
-        disputes = conflicts(store, project, LONGEST)
+        disputes = conflicts(store, project, LONGEST, own=True)
         latest = f"id IN (SELECT id FROM decisions WHERE {_DOUBTFUL} ORDER BY said DESC, seq DESC LIMIT {LONGEST})"
         turns = zip_longest(
             [of_belief(belief) for belief in _unsigned(store, project)],
             [of_conflict(conflict) for conflict in disputes if not conflict.against_decision],
             [_of_decision(store, made) for made in reversed(decisions_where(store, latest, project, scope=project))],
+            [_of_referral(referral) for referral in open_referrals(store, project, LONGEST)],
         )
     urgent = [of_conflict(conflict) for conflict in disputes if conflict.against_decision]
     return [*urgent, *filter(None, chain.from_iterable(turns))][:LONGEST]
@@ -83,6 +89,10 @@ def rule(
     if ruling == "earlier" or ruling == "later" or ruling == "both":  # `in` does not narrow the type
         settle(store, found, ruling)
         return "Kept both." if ruling == "both" else f"Kept the {ruling} statement; the other is superseded."
+    if kind == "referral":
+        rule_on(store, found, ruling == "ratify")
+        [referral] = store.events_named(Referred, [found])
+        return f"{'Ratified' if ruling == 'ratify' else 'Rejected'}: {one_line(referral.payload.text)}"
     if kind == "belief":
         before = find_belief(store, found).changed
         belief = (
@@ -108,6 +118,8 @@ def undo(store: Store, beginning: str, project: str | None = None) -> str:
         belief_acts.undo(store, found)
     elif kind == "conflict":
         reopen(store, found)
+    elif kind == "referral":
+        rule_on(store, found, None)
     else:
         _reopen_decision(store, found)
     return "Undone."
@@ -144,9 +156,14 @@ def _quoted(role: Literal["for", "against"], hits: Sequence[Hit]) -> list[Eviden
 
 
 def _unsigned(store: Reader, project: str | None) -> list[Belief]:
-    condition = "(?1 IS NULL OR project = ?1) AND state = 'weakening'"
-    weakening = beliefs_where(store, condition, project, scope=project)
-    return [*beliefs(store, project, "proposed"), *weakening]
+    condition = f"{owns('?1')} AND state = ?2"
+    states = "proposed", "weakening"
+    return [belief for state in states for belief in beliefs_where(store, condition, project, state, scope=project)]
+
+
+def _of_referral(referral: Event[Referred]) -> Question:
+    asked = referral.payload
+    return Question(asked.kind, referral.id, asked.text, asked.why, RULINGS["referral"], (), referral.id)
 
 
 def _of_decision(store: Reader, decision: Decision) -> Question:
@@ -178,18 +195,19 @@ def _reopen_decision(store: Store, found: str) -> None:
 
 
 def _find(store: Reader, beginning: str, project: str | None) -> tuple[Kind, str]:
-    """To a scoped caller, another project's question is no different from none."""
+    """To a scoped caller, another project's question is no different from none, even if it was granted."""
     found = store.find_id(beginning, _RULED_ON, "question")
     kind: Kind = store.value(f"SELECT kind FROM {_RULED_ON} WHERE id = ?", found)
-    if project is not None and _project_of(store, kind, found) != project:
+    if project is not None and not {*_projects_of(store, kind, found)} <= {*members(store, project)}:
         raise BadInput(f"There is no question with the id {beginning!r}.")
     return kind, found
 
 
-def _project_of(store: Reader, kind: Kind, found: str) -> str | None:
+def _projects_of(store: Reader, kind: Kind, found: str) -> list[str | None]:
+    if kind == "referral":
+        return [store.value("SELECT project FROM referrals WHERE id = ? AND kind != ?", found, MERGE)]
     if kind != "conflict":
-        return (find_belief(store, found) if kind == "belief" else find_decision(store, found)).project
+        return [(find_belief(store, found) if kind == "belief" else find_decision(store, found)).project]
     [sides] = store.rows("SELECT earlier, later FROM conflicts WHERE id = ?", found)
     sql = "SELECT DISTINCT project FROM statements WHERE id IN (SELECT value FROM json_each(?))"
-    projects: list[str | None] = store.column(sql, listed(sides))
-    return projects[0] if len(projects) == 1 else None
+    return store.column(sql, listed(sides)) or [None]

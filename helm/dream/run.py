@@ -48,6 +48,12 @@ def _beliefs(night: Night) -> None:
     form_beliefs(night)
 
 
+def _lookalikes(night: Night) -> None:
+    from helm.projects.lookalikes import propose_merges
+
+    propose_merges(night.store)
+
+
 def _backup(night: Night) -> None:
     from helm.store.nightly import back_up_nightly
 
@@ -59,6 +65,7 @@ PHASES: Mapping[str, Phase] = {
     "contradictions": _contradictions,
     "staleness": _staleness,
     "beliefs": _beliefs,
+    "lookalikes": _lookalikes,
     "backup": _backup,
 }
 

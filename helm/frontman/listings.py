@@ -7,6 +7,7 @@ from helm.memory.entities.directory import Entity
 from helm.memory.recall.hits import Hit, hit_of
 from helm.memory.sentences import Span
 from helm.memory.words import Words
+from helm.projects.lineage import may_read
 from helm.prose import day, one_line
 from helm.store.events import VOICES
 from helm.store.ledger import Reader
@@ -15,7 +16,7 @@ MOST = 3  # quotes in a reply; a command has the rest
 
 
 def latest_decisions(store: Reader, project: str | None, sir: str) -> Answer:
-    own = "status = 'in_force' AND (?1 IS NULL OR project = ?1)"
+    own = f"status = 'in_force' AND {may_read('?1')}"
     latest = f"id IN (SELECT id FROM decisions WHERE {own} ORDER BY said DESC, seq DESC LIMIT {MOST + 1})"
     rulings = decisions_where(store, latest, project, scope=project)[::-1]
     if not (shown := rulings[:MOST]):

@@ -10,6 +10,7 @@ from helm.memory.entities.names import names_in
 from helm.memory.entities.spotting import Named, entities_in
 from helm.memory.terms import content_words, folded, stem, stems_of
 from helm.memory.words import Words
+from helm.projects.lineage import may_read
 from helm.store.ledger import Reader
 
 TOPIC_LASTS = 8  # messages
@@ -43,8 +44,8 @@ class Subjects:
         ]
         if question.islower():  # so a name shows only by being a rare word that is on record
             rare = (word for word in content_words(question) if word.isalpha() and not is_ordinary(fold(word)))
-            sql = """SELECT 1 FROM keywords(?1) JOIN passages ON id = keywords.rowid
-                     WHERE NOT asks AND (?2 IS NULL OR project = ?2) LIMIT 1"""
+            sql = f"""SELECT 1 FROM keywords(?1) JOIN passages ON id = keywords.rowid
+                     WHERE NOT asks AND {may_read("?2")} LIMIT 1"""
             unnamed = stems_of(question) - stems_of(" ".join(span.of(question) for span in known)) - _RIVAL.keys()
             self._strangers += [{stem(w)} for w in rare if stem(w) in unnamed and store.rows(sql, f'"{w}"', project)]
 

@@ -1,5 +1,6 @@
 """A project is a stable id. Its names and working folders point at it."""
 
+import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
@@ -11,6 +12,7 @@ from helm.store.masking import mask
 from helm.store.schema import Feature
 
 LONGEST_NAME = 200
+_WORKTREE = re.compile(r"(?<=.)[/\\]\.(?:(?:git|claude)[/\\])?worktrees[/\\].*")
 
 
 class ProjectNamed(Payload, frozen=True):
@@ -43,25 +45,35 @@ def require_project(store: Reader, name: str | None) -> str | None:
     raise BadInput(f"There is no project named {name!r}; `helm projects` lists them.")
 
 
-def ensure_project(tx: Transaction, name: str, authority: Authority = Authority.OPERATOR) -> str:
-    if not name.strip() or len(name) > LONGEST_NAME:
+def checked_name(name: str) -> str:
+    if len(name) > LONGEST_NAME or not _fold(name):
         raise BadInput(f"A project's name must have between 1 and {LONGEST_NAME} characters.")
+    return " ".join(name.split())
+
+
+def ensure_project(tx: Transaction, name: str, authority: Authority = Authority.OPERATOR) -> str:
+    name = checked_name(name)
     if project := find_project(tx, name):
         return project
     project = new_id()
-    tx.append(ProjectNamed(name.strip()), authority, project=project)
+    tx.append(ProjectNamed(name), authority, project=project)
     return project
 
 
 def project_of_folder(tx: Transaction, folder: str) -> str:
-    """Named after the folder. Two folders of one name stay two projects, told apart by their parents."""
+    """Named after the folder. Two folders of one name stay two projects, told apart by their parents.
+
+    A worktree that is kept inside its repository is that repository, and a bare number is no name.
+    """
+    folder = _WORKTREE.sub("", folder)
     parts = PureWindowsPath(folder).parts  # splits at either kind of slash
     folder, _ = mask(folder.rstrip("/\\") or folder)
     if bound := tx.value("SELECT project FROM project_folders WHERE folder = ?", folder):
         return str(bound)
     names = ["/".join(parts[-depth:])[-LONGEST_NAME:].strip("\\") for depth in range(1, len(parts) + 1)]
     taken = "SELECT 1 FROM project_names JOIN project_folders USING (project) WHERE folded = ?"
-    name = next((name for name in names if name.strip() and not tx.rows(taken, _fold(name))), new_id())
+    names.sort(key=str.isdigit)
+    name = next((name for name in names if _fold(name) and not tx.rows(taken, _fold(name))), new_id())
     project = ensure_project(tx, name, Authority.INFERRED)
     tx.append(FolderBound(folder), Authority.INFERRED, project=project)
     return project
@@ -77,7 +89,9 @@ def scope_for(store: Reader, caller: Caller, name: str | None) -> str | None:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", mask(name.strip())[0]).casefold()
+    """What cannot be seen does not make a name another."""
+    spaced = " ".join(unicodedata.normalize("NFKC", mask(name.strip())[0]).casefold().split())
+    return " ".join("".join(c for c in spaced if unicodedata.category(c) not in ("Cc", "Cf")).split())
 
 
 def _named(tx: Transaction, event: Event[ProjectNamed]) -> None:

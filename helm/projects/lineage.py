@@ -71,6 +71,19 @@ class Edge(Struct, frozen=True):
         return f"{self.source_name} {self.edge.replace('_', ' ')} {self.target_name}"
 
 
+class Grant(Struct, frozen=True):
+    source: str
+    source_name: str
+    reader: str
+    reader_name: str
+    at: datetime
+    in_force: bool  # not while it would carry local-only text out
+
+    @property
+    def text(self) -> str:
+        return f"{self.source_name} may be read by {self.reader_name}"
+
+
 def members(store: Reader, project: str) -> list[str]:
     """Itself, and every project whose merge into it is in force."""
     return _with(store, project, "project_members")
@@ -111,6 +124,19 @@ def edges(store: Reader, project: str) -> list[Edge]:
         Edge(source, names[source], edge, target, names[target], datetime.fromisoformat(at), event)
         for source, edge, target, at, event in store.rows(sql, project)
         if source in names and target in names  # one may have been erased
+    ]
+
+
+def grants(store: Reader) -> list[Grant]:
+    """All that were not revoked, oldest first."""
+    names = project_names(store)
+    sql = "SELECT source, reader, said_at FROM standing_grants CROSS JOIN events USING (seq) ORDER BY seq"
+    return [
+        Grant(
+            source, names[source], reader, names[reader], datetime.fromisoformat(at), source in readable(store, reader)
+        )
+        for source, reader, at in store.rows(sql)
+        if source in names and reader in names
     ]
 
 

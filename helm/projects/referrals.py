@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from helm.errors import BadInput
+from helm.projects.lineage import owns
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
+
+MERGE = "merge"  # the kind that names two projects
 
 
 class Referred(Payload, frozen=True):
@@ -43,9 +46,9 @@ def record_ruling(tx: Transaction, beginning: str, accepted: bool | None) -> Non
 
 def open_referrals(store: Reader, project: str | None, most: int) -> list[Event[Referred]]:
     """The oldest first. A merge names two projects, so it is put only to someone who sees them all."""
-    waiting = """SELECT seq FROM referrals WHERE accepted IS NULL AND (?1 IS NULL OR (project = ?1 AND kind != 'merge'))
+    waiting = f"""SELECT seq FROM referrals WHERE accepted IS NULL AND {owns("?1")} AND (?1 IS NULL OR kind != ?3)
                  ORDER BY seq LIMIT ?2"""
-    return store.events(Referred, f"WHERE seq IN ({waiting}) ORDER BY seq", project, most)
+    return store.events(Referred, f"WHERE seq IN ({waiting}) ORDER BY seq", project, most, MERGE)
 
 
 def _referred(tx: Transaction, event: Event[Referred]) -> None:

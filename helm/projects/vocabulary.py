@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -21,17 +22,18 @@ class Reworded(Payload, frozen=True):
 class Term(Struct, frozen=True):
     old: str
     new: str
+    at: datetime
     event: str
 
 
 def terms(store: Reader, project: str | None) -> list[Term]:
     """Those in force, oldest first, with those of the projects that are merged into this one."""
-    sql = """SELECT old, new, (SELECT id FROM events WHERE seq = latest) FROM (
+    sql = """SELECT old, new, said_at, id FROM (
                  SELECT max(seq) AS latest, old, new FROM project_terms
                  WHERE project = ?1 OR project IN (SELECT source FROM project_members WHERE reader = ?1)
                  GROUP BY project, folded
-             ) WHERE new NOT NULL ORDER BY latest"""
-    return [Term(*row) for row in store.rows(sql, project)]
+             ) CROSS JOIN events ON seq = latest WHERE new NOT NULL ORDER BY latest"""
+    return [Term(old, new, datetime.fromisoformat(at), event) for old, new, at, event in store.rows(sql, project)]
 
 
 def rewording(store: Reader, project: str | None) -> Callable[[str], str]:
@@ -54,7 +56,9 @@ def rewording(store: Reader, project: str | None) -> Callable[[str], str]:
 
 def other_wordings(store: Reader, project: str | None, text: str) -> list[str]:
     """The text with a reworded term in each of its other forms, so that a search by one finds them all."""
-    projects = [project] if project else store.column("SELECT DISTINCT project FROM project_terms")
+    sql = """SELECT DISTINCT project FROM project_terms
+             WHERE ?1 IS NULL OR project = ?1 OR project IN (SELECT source FROM project_reads WHERE reader = ?1)"""
+    projects = store.column(sql, project)
     families: list[set[str]] = []
     for term in (term for each in projects for term in terms(store, each)):
         pair = {term.old.lower(), term.new.lower()}

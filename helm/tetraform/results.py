@@ -11,11 +11,10 @@ from helm.errors import BadInput
 from helm.memory.recall.passages import index_prose
 from helm.memory.recall.research import RESULT, Confidence
 from helm.memory.words import Words, checked
+from helm.projects.lineage import may_read, owns
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
-
-_IN_SCOPE = "?1 IS NULL OR project = ?1"
 
 
 class Recorded(Words, frozen=True, kw_only=True):
@@ -74,7 +73,7 @@ class OpenQuestion(Struct, frozen=True):
 
 def results(store: Reader, project: str | None = None) -> list[ResearchResult]:
     """Oldest first, retracted ones included. No project means every project."""
-    return results_where(store, _IN_SCOPE, project)
+    return results_where(store, may_read("?1"), project)
 
 
 def results_where(store: Reader, condition: str, *values: Any) -> list[ResearchResult]:
@@ -85,8 +84,8 @@ def results_where(store: Reader, condition: str, *values: Any) -> list[ResearchR
 
 
 def open_questions(store: Reader, project: str | None = None) -> list[OpenQuestion]:
-    """Oldest first. One that is raised again keeps its id."""
-    clause = f"WHERE seq IN (SELECT seq FROM open_research_questions WHERE {_IN_SCOPE}) ORDER BY seq"
+    """Oldest first. One that is raised again keeps its id. A grant gives none, since an agenda works on them."""
+    clause = f"WHERE seq IN (SELECT seq FROM open_research_questions WHERE {owns('?1')}) ORDER BY seq"
     return [
         OpenQuestion(
             event.id, event.payload.text, event.project, event.payload.order, event.id, event.payload.qualified

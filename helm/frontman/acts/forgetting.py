@@ -80,6 +80,7 @@ def _matching(call: Call) -> list[str]:
         return list(last.payload.made) if last and told and told[0] in last.payload.made else told
     query, wanted = " ".join(subject), set(map(stem, subject))
     hits = [hit for hit in call.recall.search(Query(query, 20, project, evidence_only=True)) if hit.kind != "entity"]
+    hits = [hit for hit in hits if project in (None, hit.project)]  # it reads more than it may erase
     shares = {hit.id: len(wanted & stems_of(hit.text)) / len(wanted) for hit in hits if hit.id != call.message.id}
     best = max(shares.values(), default=0)
     close = [hit for hit, share in shares.items() if share == best > 0.5]

@@ -1,13 +1,8 @@
 """“Stop telling me about that”: a reminder is cancelled, and anything else is kept out of nudges and digests."""
 
-from datetime import UTC, datetime
-
 from helm.briefing import muting
-from helm.briefing.digest import present_digest
-from helm.briefing.items import promise_item
 from helm.errors import BadInput
 from helm.frontman.acts.records import Acted, Call, Outcome, quoted
-from helm.memory.promises.owed import promises
 from helm.memory.terms import stems_of
 from helm.orders.reminders import cancel_reminder, reminders
 
@@ -29,8 +24,7 @@ def mute(call: Call) -> Outcome:
         raisers = store.column("SELECT event FROM raised WHERE id = ? ORDER BY seq DESC LIMIT 1", subject.id)
         return _muted(call, subject.id, subject.text or "", raisers)
     coming = {each.id: (each.text, [each.id]) for each in reminders(store, project)}
-    items = present_digest(store, datetime.now(UTC), project).items
-    items += [promise_item(store, promise, "") for promise in promises(store, project)]
+    items = muting.mutable(store, project)
     others = {item.id: (item.text, list(item.sources)) for item in items if item.kind != "reminder"}
     fitting = {key: each for key, each in coming.items() if wanted <= stems_of(each[0])}
     if wanted and not (fitting and "remind" in call.words.lower()):

@@ -64,6 +64,8 @@ def _named(text: str) -> list[Ruling | None]:
 def _choices(question: Question) -> str:
     if question.kind == "conflict":
         return "Which holds: first, second or both? Or skip, or stop."
+    if "edit" not in question.rulings:
+        return "Say yes, no, skip or stop."
     return "Say yes, no, “edit: your wording”, skip or stop."
 
 

@@ -42,12 +42,13 @@ def listing(
 ) -> None:
     if context.invoked_subcommand:
         return
-    from helm.memory.decisions.rulings import decisions
+    from helm.memory.decisions.rulings import decisions, in_present_words
     from helm.projects.identity import require_project
 
     store = the_store()
     scope = require_project(store, project)
     found = decisions(store, scope, None if everything else "review" if review else "in_force")
+    found = in_present_words(store, found, scope)
     if as_json:
         emit_json(found)
         return
@@ -97,12 +98,16 @@ def revoke(decision_id: Id, as_json: AsJson = False) -> None:
     _tell(rule(the_store(), decision_id, "revoked"), as_json)
 
 
-def _tell(decision: "Decision", as_json: bool) -> None:
+def _tell(said: "Decision", as_json: bool) -> None:
+    from helm.memory.decisions.rulings import in_present_words
+
+    [decision] = in_present_words(the_store(), [said])
     if as_json:
         emit_json(decision)
         return
     say(decision.text)
     details = [
+        ("said as", said.text if said.text != decision.text else None),
         ("on", decision.matter),
         ("because", decision.reason),
         *(("rejected", other) for other in decision.rejected),

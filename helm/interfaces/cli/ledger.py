@@ -1,6 +1,9 @@
 """log, verify and rebuild."""
 
+import heapq
 import sys
+from collections import deque
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -9,7 +12,7 @@ import typer
 from helm.errors import HelmError
 from helm.interfaces.cli.opening import catch_up, the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
-from helm.prose import counted, one_line
+from helm.prose import counted, day, one_line
 from helm.store.events import SHORT_ID
 
 if TYPE_CHECKING:
@@ -28,10 +31,14 @@ def log(
     """Print the ledger, oldest first."""
     from helm.frontman.replies import conversation_id
     from helm.projects.identity import require_project
+    from helm.projects.lineage import members
     from helm.store.log import read_log
 
     store = the_store()
-    lines = read_log(store, require_project(store, project), conversation and conversation_id(conversation), last)
+    scope, talk = require_project(store, project), conversation and conversation_id(conversation)
+    parts = [read_log(store, each, talk, last) for each in (members(store, scope) if scope else [None])]
+    merged = heapq.merge(*parts, key=lambda line: line.seq)
+    lines = deque(merged, last) if last else merged
     if as_json:
         write = sys.stdout.buffer.write
         write(b"[")
@@ -107,14 +114,21 @@ def reread(as_json: AsJson = False) -> None:
 def projects(as_json: AsJson = False) -> None:
     """List the projects."""
     from helm.projects.identity import project_names
+    from helm.projects.lineage import naming_history
 
     store = the_store()
-    sizes = dict(store.rows("SELECT project, count(*) FROM events WHERE project NOT NULL GROUP BY project"))
-    names = sorted(project_names(store).items(), key=lambda project: project[1].casefold())
+    names, merged = project_names(store), dict(store.rows("SELECT source, target FROM accepted_merges"))
+    latest = "SELECT said_at FROM events WHERE project = ? ORDER BY seq DESC LIMIT 1"
+    found = []
+    for project, name in sorted(names.items(), key=lambda project: project[1].casefold()):
+        others = list(dict.fromkeys(each.name for each in naming_history(store, project) if each.name != name))
+        at, into = datetime.fromisoformat(store.value(latest, project)), names.get(merged.get(project, ""))
+        found.append({"id": project, "name": name, "aliases": others, "merged_into": into, "last_event": at})
+        if not as_json:
+            facts = [f"last event {day(at)}", others and f"also {', '.join(others)}", into and f"merged into {into}"]
+            say(f"{name}  ({'; '.join(str(fact) for fact in facts if fact)})")
     if as_json:
-        emit_json([{"id": project, "name": name, "events": sizes[project]} for project, name in names])
+        emit_json(found)
         return
-    for project, name in names:
-        say(f"{name}  ({counted(sizes[project], 'event')})")
     if not names:
         say("There are no projects yet. `--project NAME` on an import or a chat makes one.")

@@ -34,13 +34,16 @@ _LABELS = {"earlier": "1", "later": "2", "said": "you", "proposal": "offered"}
 
 
 def review(project: InProject = None, as_json: AsJson = False) -> None:
-    """Rule on approvals, beliefs, conflicts and doubtful decisions, one key each. Without a terminal, list them."""
+    """Rule on approvals, beliefs, conflicts, doubtful decisions and merges, one key each. Without a terminal, list them."""
     from helm.briefing.approvals import approvals
     from helm.briefing.review import queue
     from helm.projects.identity import require_project
+    from helm.projects.lookalikes import propose_merges
 
     store = the_store()
     scope = require_project(store, project)
+    if not store.alarm_reason():
+        propose_merges(store)
     asked, questions = approvals(store, scope), queue(store, scope)
     if as_json:
         emit_json([*asked, *questions])

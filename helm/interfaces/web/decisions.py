@@ -9,7 +9,7 @@ from helm.errors import BadInput
 from helm.interfaces.web.pages import Pages, Undo, done
 from helm.interfaces.web.paging import Paged
 from helm.memory.decisions import acts
-from helm.memory.decisions.rulings import Status, find_decision, history_of, latest_decisions
+from helm.memory.decisions.rulings import Status, find_decision, history_of, in_present_words, latest_decisions
 from helm.memory.words import well_formed
 from helm.projects.identity import project_names, require_project
 from helm.prose import one_line
@@ -30,7 +30,8 @@ def add(router: APIRouter, pages: Pages) -> None:
     @router.get("/memory/decisions")
     def decisions(pager: Paged, status: Status = "in_force", project: str = "") -> Response:
         with store.snapshot():
-            found = latest_decisions(store, require_project(store, project or None), status, pager.most, pager.skip)
+            scope = require_project(store, project or None)
+            found = in_present_words(store, latest_decisions(store, scope, status, pager.most, pager.skip), scope)
             histories = [(decision, history_of(store, decision.id)) for decision in pager.cut(found)]
         chosen = {"status": status, "project": project, "projects": project_names(store)}
         return pages.render("decisions.html", "memory", 200, histories=histories, pager=pager, **chosen)
@@ -38,7 +39,7 @@ def add(router: APIRouter, pages: Pages) -> None:
     @router.get("/memory/decisions/{beginning}")
     def decision(beginning: str) -> Response:
         with store.snapshot():
-            shown = find_decision(store, beginning)
+            [shown] = in_present_words(store, [find_decision(store, beginning)])
             history = history_of(store, shown.id)
         return pages.render("decision.html", "memory", shown=shown, history=history, projects=project_names(store))
 

@@ -10,6 +10,7 @@ from helm.memory.recall.hits import Query
 from helm.memory.recall.matching import Match
 from helm.memory.recall.meaning import cosines
 from helm.memory.recall.unembedded import embedder_in_use
+from helm.projects.lineage import owns
 from helm.projects.policy import must_stay_local
 from helm.seats.encoders import Embedder
 from helm.store.ledger import Reader
@@ -29,7 +30,7 @@ class Held(NamedTuple):
 
 def held(store: Reader, project: str | None) -> list[Held]:
     """The firm ones first, and of those the latest."""
-    sql = f"""SELECT seq FROM belief_states WHERE state IN ('ratified', 'weakening') AND (?1 IS NULL OR project = ?1)
+    sql = f"""SELECT seq FROM belief_states WHERE state IN ('ratified', 'weakening') AND {owns("?1")}
               ORDER BY state, seq DESC LIMIT {MOST}"""
     found = []
     for made in store.events_at(Proposed, store.column(sql, project)).values():

@@ -5,15 +5,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from helm.memory.recall.passages import index_text
 from helm.memory.statements.readings import reading_of
 from helm.memory.words import Source, Words
+from helm.projects.lineage import may_read, members
+from helm.projects.vocabulary import rewording
 from helm.store.events import Event, Payload
 from helm.store.ledger import Reader, Transaction, listed
 from helm.store.schema import Feature
 
 Status = Literal["in_force", "review", "superseded", "revoked"]
+_LISTED = f"{may_read('?1')} AND (?2 IS NULL OR status = ?2)"
 
 
 class Decided(Payload, frozen=True):
@@ -60,16 +64,27 @@ class Decision(Struct, frozen=True):
 
 def decisions(store: Reader, project: str | None = None, status: Status | None = "in_force") -> list[Decision]:
     """Oldest first. A status of None gives them all."""
-    return decisions_where(
-        store, "(?1 IS NULL OR project = ?1) AND (?2 IS NULL OR status = ?2)", project, status, scope=project
-    )
+    return decisions_where(store, _LISTED, project, status, scope=project)
 
 
 def latest_decisions(store: Reader, project: str | None, status: Status | None, most: int, skip: int) -> list[Decision]:
     """One page of them, newest first."""
-    page = """SELECT id FROM decisions WHERE (?1 IS NULL OR project = ?1) AND (?2 IS NULL OR status = ?2)
+    page = f"""SELECT id FROM decisions WHERE {_LISTED}
               ORDER BY said DESC, seq DESC LIMIT ?3 OFFSET ?4"""
     return decisions_where(store, f"id IN ({page})", project, status, most, skip, scope=project)[::-1]
+
+
+def in_present_words(store: Reader, found: list[Decision], scope: str | None = None) -> list[Decision]:
+    """For showing: in the vocabulary of the scope if they are part of it, and otherwise of their own project."""
+    own = members(store, scope) if scope else []
+    words = {project: rewording(store, scope if project in own else project) for project in {d.project for d in found}}
+
+    def reworded(made: Decision) -> Decision:
+        now = words[made.project]
+        reason, matter = made.reason and now(made.reason), made.matter and now(made.matter)
+        return replace(made, text=now(made.text), reason=reason, matter=matter, rejected=tuple(map(now, made.rejected)))
+
+    return [reworded(made) for made in found]
 
 
 def history_of(store: Reader, decision: str) -> list[Decision]:
@@ -92,8 +107,8 @@ def decisions_where(store: Reader, condition: str, *values: Any, scope: str | No
         store.events_at(Words, (row[1] for row in rows)),
     )
     later: dict[str, list[str]] = {}
-    sql = """SELECT old, new FROM replaced_decisions JOIN standing_decisions ON id = new
-             WHERE old IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)"""
+    sql = f"""SELECT old, new FROM replaced_decisions JOIN standing_decisions ON id = new
+             WHERE old IN (SELECT value FROM json_each(?1)) AND {may_read("?2")}"""
     for old, new in store.rows(sql, listed(events[seq].payload.id for seq, _, s in rows if s == "superseded"), scope):
         later.setdefault(old, []).append(new)
     return [_decision(events[seq], messages[message], status, later) for seq, message, status in rows]

@@ -15,6 +15,7 @@ from helm.memory.entities.records import EntityKind
 from helm.memory.entities.spotting import entities_in
 from helm.memory.statements.readings import Kind
 from helm.memory.words import Words
+from helm.projects.lineage import may_read
 from helm.store.events import SHORT_ID, Authority
 from helm.store.ledger import Reader, listed
 
@@ -111,7 +112,7 @@ def card_of(store: Reader, entity: Entity, project: str | None = None, among: Se
     wanted = "SELECT statement FROM mentions WHERE entity = ?1" if among is None else "SELECT value FROM json_each(?1)"
     sql = f"""SELECT id, message, kind, text,
                  EXISTS (SELECT 1 FROM superseded WHERE statement = s.id), EXISTS (SELECT 1 FROM superseded WHERE by_statement = s.id)
-             FROM statements AS s WHERE id IN ({wanted}) AND (?2 IS NULL OR project = ?2)
+             FROM statements AS s WHERE id IN ({wanted}) AND {may_read("?2")}
              ORDER BY said DESC, message DESC, start"""
     hidden = set(directory.edits_of(store, entity.id, "hide"))
     rows = store.rows(sql, entity.id if among is None else listed(among), project)
@@ -134,8 +135,8 @@ def brief_card(store: Reader, entity: Entity, project: str | None) -> Card:
 
 def latest_statements(store: Reader, entity: str, most: int, skip: int = 0, project: str | None = None) -> list[str]:
     """One page of those that mention it, the last recorded first. The cost does not follow how many there are."""
-    sql = """SELECT message, statement FROM placed_mentions
-             WHERE entity = ?1 AND statement NOT NULL AND (?2 IS NULL OR project = ?2) ORDER BY message DESC"""
+    sql = f"""SELECT message, statement FROM placed_mentions
+             WHERE entity = ?1 AND statement NOT NULL AND {may_read("?2")} ORDER BY message DESC"""
     mentions = [store.db.execute(sql, (member, project)) for member in directory.members(store, entity)]
     found: dict[str, None] = {}
     try:
@@ -160,8 +161,8 @@ def most_mentioned(store: Reader, most: int, skip: int = 0) -> list[str]:
 
 def everyone(store: Reader, project: str | None = None) -> list[Listed]:
     """The most mentioned first."""
-    sql = """SELECT coalesce(kept, entity), sum(times) FROM
-                 (SELECT entity, count(*) AS times FROM placed_mentions WHERE ?1 IS NULL OR project = ?1 GROUP BY entity)
+    sql = f"""SELECT coalesce(kept, entity), sum(times) FROM
+                 (SELECT entity, count(*) AS times FROM placed_mentions WHERE {may_read("?1")} GROUP BY entity)
              LEFT JOIN merged ON gone = entity GROUP BY 1 ORDER BY 2 DESC, 1"""
     return [
         Listed(entity.id, entity.name, directory.kind_of(store, entity.id, project), entity.aliases, times)

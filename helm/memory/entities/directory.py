@@ -1,6 +1,6 @@
 """Looking entities up. Each query steps through an index, so its cost does not follow how often a name was said.
 
-Given a project, only what that project's own messages say counts, and the operator's edits belong to none.
+Given a project, only the messages that it may read count, and the operator's edits belong to none.
 """
 
 from typing import Literal
@@ -8,10 +8,11 @@ from typing import Literal
 from msgspec import Struct
 
 from helm.memory.entities.records import EntityKind, Sex
+from helm.projects.lineage import may_read
 from helm.store.ledger import Reader, listed
 
 MOST_HOLDERS = 12  # by then a name is ambiguous enough
-_IN_SCOPE = "(?3 IS NULL OR project = ?3)"
+_IN_SCOPE = may_read("?3")
 
 
 class Entity(Struct, frozen=True):

@@ -48,7 +48,7 @@ class Matcher:
         """Best first, one for each message. Call it inside a snapshot that has read nothing yet."""
         store, catalogue = self._store, self._catalogue
         catalogue.catch_up(store)
-        visible = visible_to(query, catalogue)
+        visible = visible_to(query, store, catalogue)
         keywords = Keywords(store, catalogue, visible)
         wanted = visible & wanted_by(query, store, catalogue, keywords)
         if not wanted.any():

@@ -16,12 +16,14 @@ from helm.memory.recall.standing import Standing, Standings
 from helm.memory.recall.subjects import cards, with_names
 from helm.memory.sentences import Span
 from helm.memory.words import Words, checked, well_formed
+from helm.projects.vocabulary import other_wordings
 from helm.seats.encoders import Embedder, Reranker
 from helm.store.ledger import Store, listed
 
 MOST_HITS = 500
 LONGEST_QUESTION = 2000  # characters that are read of it
 SPARE = 20  # matches beyond the k asked for, which a later step may move up
+MOST_WORDINGS = 4  # of a question, besides its own
 REREAD = 30  # matches that a deep search gives to the cross-encoder
 RERANKER = 0.3  # points for one of its logits
 
@@ -40,7 +42,7 @@ class Recall:
         with self.store.snapshot():
             with self._lock:
                 named = entities_in(self.store, query.text, query.project)
-                matches = self._matcher.best(with_names(self.store, query, named), query.k + SPARE)
+                matches = self._in_every_wording(with_names(self.store, query, named))
                 matches = self._interests.favour(query, matches)
             if query.deep:
                 matches = self._reread(query.text, matches)
@@ -64,6 +66,15 @@ class Recall:
     @cached_property
     def reranker(self) -> Reranker:
         return Reranker()
+
+    def _in_every_wording(self, query: Query) -> list[Match]:
+        """A question that uses a reworded term is asked in its other words too, and a message keeps its best score."""
+        texts = [query.text, *other_wordings(self.store, query.project, query.text)[:MOST_WORDINGS]]
+        found = [match for text in texts for match in self._matcher.best(replace(query, text=text), query.k + SPARE)]
+        best: dict[int, Match] = {}
+        for match in sorted(found, key=lambda match: -match.score):
+            best.setdefault(match.message, match)
+        return list(best.values())
 
     def _reread(self, question: str, matches: list[Match]) -> list[Match]:
         """The rest are taken to be as bad as the worst that was read."""

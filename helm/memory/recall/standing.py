@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from helm.projects.lineage import may_read
 from helm.store.ledger import Reader, listed
 
 END_OF_TIME = 1 << 40
@@ -41,7 +42,7 @@ class Standing(Struct, frozen=True):
 
 
 class Standings:
-    """As things stood at a moment, and as far as a project's own events show."""
+    """As things stood at a moment, and as far as what a project may read shows."""
 
     def __init__(
         self, store: Reader, messages: Iterable[int], project: str | None, as_of: datetime | None, hidden: Iterable[str]
@@ -82,11 +83,11 @@ class Standings:
     def _opponent(self, statement: str) -> Successor | None:
         if not self._store.rows("SELECT 1 FROM conflict_rows WHERE earlier = ?1 OR later = ?1", statement):
             return None  # as for nearly all, and far cheaper to learn than from the view
-        sql = """SELECT events.id, other.text, other.said
+        sql = f"""SELECT events.id, other.text, other.said
                  FROM (SELECT later AS id FROM open_conflicts WHERE earlier = ?1
                        UNION ALL SELECT earlier FROM open_conflicts WHERE later = ?1) AS link
                  CROSS JOIN statements AS other ON other.id = link.id JOIN events ON events.seq = other.message
-                 WHERE (?2 IS NULL OR other.project = ?2) AND other.said <= ?3
+                 WHERE {may_read("?2", "other.project")} AND other.said <= ?3
                  AND coalesce(other.project, '') NOT IN (SELECT value FROM json_each(?4)) LIMIT 1"""
         rows = self._store.rows(sql, statement, *self._view)
         return next((Successor(event, text, datetime.fromtimestamp(said, UTC)) for event, text, said in rows), None)
@@ -98,7 +99,7 @@ class Standings:
         sql = f"""SELECT later.id, later.message, events.id, later.text, later.said
                   FROM {links} AS link CROSS JOIN {table} AS later ON later.id = link.{new}
                   JOIN events ON events.seq = later.message
-                  WHERE link.{old} = ?1 AND (?2 IS NULL OR later.project = ?2) AND link.since <= ?3
+                  WHERE link.{old} = ?1 AND {may_read("?2", "later.project")} AND link.since <= ?3
                   AND coalesce(later.project, '') NOT IN (SELECT value FROM json_each(?4)) ORDER BY link.since DESC LIMIT 1"""
         found, passed = None, set()
         while statement not in passed and (rows := self._store.rows(sql, statement, *self._view)):

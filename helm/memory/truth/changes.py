@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from helm.memory.statements.readings import Kind, Reading, reading_of
 from helm.memory.terms import stems_of
+from helm.projects.lineage import may_read
 from helm.store.events import VOICES, Authority, Event, Payload, id_of
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
@@ -35,9 +36,9 @@ class Change(Struct, frozen=True):
 
 
 def changes(store: Reader, project: str | None = None) -> list[Change]:
-    sql = """SELECT DISTINCT s.id, old.text, new.text, since FROM supersessions AS s
+    sql = f"""SELECT DISTINCT s.id, old.text, new.text, since FROM supersessions AS s
              CROSS JOIN statements AS old ON old.id = statement CROSS JOIN statements AS new ON new.id = by_statement
-             WHERE ?1 IS NULL OR (old.project = ?1 AND new.project = ?1) ORDER BY since"""
+             WHERE {may_read("?1", "old.project")} AND {may_read("?1", "new.project")} ORDER BY since"""
     return [Change(id_, old, new, datetime.fromtimestamp(at, UTC)) for id_, old, new, at in store.rows(sql, project)]
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from helm.errors import BadInput
 from helm.memory.words import Source, Words
+from helm.projects.lineage import may_read, owns
 from helm.store.events import Authority, Event, Payload, id_of
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
@@ -45,13 +46,17 @@ class Conflict(Struct, frozen=True):
     seq: int
 
 
-def conflicts(store: Reader, project: str | None = None, most: int = -1) -> list[Conflict]:
-    """The open ones: first those against a decision, then the surest. A project sees those that lie wholly in it."""
-    sql = """SELECT c.id, earlier, later, EXISTS (SELECT 1 FROM decisions WHERE id = earlier AND status = 'in_force') AS ruled,
+def conflicts(store: Reader, project: str | None = None, most: int = -1, own: bool = False) -> list[Conflict]:
+    """The open ones: first those against a decision, then the surest.
+
+    A project sees those of which it may read both sides, or with `own` those that it may settle.
+    """
+    within = owns if own else may_read
+    sql = f"""SELECT c.id, earlier, later, EXISTS (SELECT 1 FROM decisions WHERE id = earlier AND status = 'in_force') AS ruled,
                     events.id, seq
              FROM open_conflicts AS c JOIN events USING (seq)
-             WHERE ?1 IS NULL OR ?1 IS (SELECT project FROM statements WHERE id = earlier)
-                             AND ?1 IS (SELECT project FROM statements WHERE id = later)
+             WHERE {within("?1", "(SELECT project FROM statements WHERE id = earlier)")}
+             AND {within("?1", "(SELECT project FROM statements WHERE id = later)")}
              ORDER BY ruled DESC, confidence DESC, seq LIMIT ?2"""
     return [
         Conflict(conflict, (_side(store, earlier), _side(store, later)), bool(ruled), event, seq)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from helm.projects.lineage import may_read
 from helm.store.events import Event, Payload
 from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
@@ -34,8 +35,8 @@ class Stale(Struct, frozen=True):
 
 def stale_statements(store: Reader, project: str | None = None) -> list[Stale]:
     """In the order in which they went stale."""
-    sql = """SELECT id, text, said, group_concat(reason, '; ') FROM stale_statements CROSS JOIN statements ON id = statement
-             WHERE ?1 IS NULL OR project = ?1 GROUP BY id ORDER BY min(since), said, start"""
+    sql = f"""SELECT id, text, said, group_concat(reason, '; ') FROM stale_statements CROSS JOIN statements ON id = statement
+             WHERE {may_read("?1")} GROUP BY id ORDER BY min(since), said, start"""
     return [Stale(id_, text, datetime.fromtimestamp(at, UTC), why) for id_, text, at, why in store.rows(sql, project)]
 
 
