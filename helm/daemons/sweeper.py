@@ -1,4 +1,4 @@
-"""The sweeper process. One thread reads files into the ledger and another indexes it, so neither delays the other."""
+"""The sweeper process. A thread each reads files, collects returns and indexes, so that none delays another."""
 
 import logging
 import threading
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 POLL = 0.1  # seconds between looks at `PRAGMA data_version`
 RESCAN, BLIND_RESCAN = 45, 5  # seconds between scans that no event asked for
 RETRY = 5
+INBOX = 2  # seconds between looks at drop folders and repositories
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def work(home: Home, stopping: threading.Event) -> None:
                 stopping.set()
 
     # Daemon threads: a transaction that is cut off rolls back, so stopping need not wait for a long file.
-    for duty in (sweep, index):
+    for duty in (sweep, collect_returns, index):
         threading.Thread(target=keep_at, args=[duty], name=duty.__name__, daemon=True).start()
     stopping.wait()
     if failures:
@@ -76,6 +77,13 @@ def _connected(store: "Store") -> object:
     from helm.sweep.sources import excluded_patterns, watches
 
     return watches(store), excluded_patterns(store), store.last_erasure()
+
+
+def collect_returns(store: "Store", settings: Settings, stopping: threading.Event) -> None:
+    from helm.continuity.inbox.collecting import collect
+
+    while not stopping.wait(INBOX):
+        collect(store)
 
 
 def index(store: "Store", settings: Settings, stopping: threading.Event) -> None:

@@ -14,11 +14,14 @@ from helm.errors import BadInput, HelmError
 from helm.home.locks import locked
 from helm.home.paths import Home, write_private
 
+LONGEST_NAME = 200
+
 
 class Caller(Struct, frozen=True):
     name: str
     authority: str
     project: str | None = None  # an id; None sees every project
+    inbox: bool = False  # it may post returns to its project, and do nothing else
 
 
 OPERATOR = Caller("operator", "operator")
@@ -47,6 +50,8 @@ def issued(home: Home) -> dict[str, Caller]:
 
 
 def issue(home: Home, caller: Caller) -> str:
+    if not caller.name.strip() or len(caller.name) > LONGEST_NAME or not caller.name.isprintable():
+        raise BadInput(f"A token's name must be one line of between 1 and {LONGEST_NAME} characters.")
     token = new_token()
     with locked(home.run / "tokens.lock"):
         callers = issued(home)

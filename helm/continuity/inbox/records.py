@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from helm.memory.recall.passages import index_prose
 from helm.memory.words import Source, Words
+from helm.projects.lineage import members
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Transaction, listed
 from helm.store.schema import Feature
@@ -66,12 +67,10 @@ class DropFolder(NamedTuple):
 
 
 def returns(store: Reader, project: str | None, open_only: bool = False) -> list[Return]:
-    """Oldest first. The project is an id, and None gives every project's."""
-    conditions = [
-        "project = ?1" if project else "?1 IS NULL",
-        *(["waits = 1 AND status = 'open'"] if open_only else []),
-    ]
-    return returns_where(store, " AND ".join(conditions), project)
+    """Oldest first, with those of the projects that are merged into it. None gives every project's."""
+    scope = "project IN (SELECT value FROM json_each(?1))" if project else "?1 IS NULL"
+    waiting = " AND waits = 1 AND status = 'open'" if open_only else ""
+    return returns_where(store, scope + waiting, listed(members(store, project)) if project else None)
 
 
 def find_return(store: Reader, beginning: str) -> Return:

@@ -9,11 +9,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from helm.continuity.inbox.webhook import IdReused, TooLarge
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
 from helm.home.tokens import Caller
 from helm.interfaces.api.guard import Guard
+from helm.interfaces.api.inbox import add_inbox
 from helm.interfaces.api.orders import add_orders
 from helm.interfaces.api.plumbing import From, as_json
 from helm.interfaces.api.recall import add_recall
@@ -25,7 +27,7 @@ from helm.orders.queue import Refused
 from helm.projects.identity import ensure_project, find_project, scope_for
 from helm.store.events import Authority
 
-_CODES = ((BadInput, 400), (NotAllowed, 403), (Refused, 409))
+_CODES = ((BadInput, 400), (NotAllowed, 403), (Refused, 409), (IdReused, 409), (TooLarge, 413))
 
 
 class DraftBody(BaseModel):
@@ -74,6 +76,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
 
     add_recall(app, frontman.recall)
     add_orders(app, store)
+    add_inbox(app, store)
     add_site(app, pages := Pages(frontman), port)
 
     @app.get("/api/status")

@@ -11,6 +11,7 @@ from helm.home.tokens import OPERATOR, identify
 
 LARGEST_BODY = 4 << 20
 ENTRANCE = "/enter"
+WEBHOOK = "/api/inbox"
 SIGNED_OUT = "This browser is not signed in. Run `helm open` for a new link."
 
 _HEADERS = {
@@ -72,6 +73,8 @@ class Guard:
         scope["caller"] = identify(self.home, token.strip()) if scheme.lower() == "bearer" else None
         if scope["caller"] is None:
             return 401, "Send `Authorization: Bearer TOKEN`; `helm status` names the file that holds it."
+        if scope["caller"].inbox and (scope["method"], scope["path"]) != ("POST", WEBHOOK):
+            return 403, f"An inbox token can only `POST {WEBHOOK}`."
         return None
 
     def _as_browser(self, scope: Scope, headers: Headers, pages: str) -> tuple[int, str] | None:

@@ -32,7 +32,8 @@ def listing(context: typer.Context, as_json: AsJson = False) -> None:
         return
     for caller in callers:
         scope = names.get(caller.project, "a forgotten project") if caller.project else "every project"
-        say(f"{caller.name}: speaks as {caller.authority}, sees {scope}")
+        reach = f"only posts returns to {scope}" if caller.inbox else f"speaks as {caller.authority}, sees {scope}"
+        say(f"{caller.name}: {reach}")
 
 
 @app.command()
@@ -48,8 +49,12 @@ def add(
     from helm.projects.identity import require_project
 
     store = the_store()
-    token = tokens.issue(store.home, tokens.Caller(name, authority.value, require_project(store, project)))
-    emit_json({"name": name, "token": token}) if as_json else say(token)
+    hand_out(tokens.Caller(name, authority.value, require_project(store, project)), as_json)
+
+
+def hand_out(caller: tokens.Caller, as_json: bool) -> None:
+    token = tokens.issue(find_home(), caller)
+    emit_json({"name": caller.name, "token": token}) if as_json else say(token)
     note("Helm keeps only a digest of this token, so it cannot be shown again.")
 
 

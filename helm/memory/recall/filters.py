@@ -12,18 +12,20 @@ from helm.memory.recall.research import RESULT
 from helm.memory.statements.readings import Kind
 from helm.memory.terms import folded, searchable, words_of
 from helm.memory.words import PROSE, TOOL_TRAFFIC
+from helm.projects.lineage import readable
 from helm.store.events import Authority
 from helm.store.ledger import Reader
 
-EVENT_TYPES = [*(payload.TYPE for payload in (*PROSE, *TOOL_TRAFFIC)), RESULT]
+EVENT_TYPES = [*(payload.TYPE for payload in (*PROSE, *TOOL_TRAFFIC)), RESULT, "return"]
 KINDS = [*EVENT_TYPES, *(kind.value for kind in Kind)]
 
 
-def visible_to(query: Query, catalogue: Catalogue) -> Mask:
+def visible_to(query: Query, store: Reader, catalogue: Catalogue) -> Mask:
     """What the search may know of at all: as a hit, as a neighbour, or in a word's rarity."""
     visible = catalogue["prose"] & ~catalogue["asks"] if query.evidence_only else np.ones(len(catalogue), np.bool_)
     if query.project:
-        visible &= catalogue["project"] == catalogue.code("project", query.project)
+        codes = [catalogue.code("project", project) for project in readable(store, query.project)]
+        visible &= np.logical_or.reduce([catalogue["project"] == code for code in codes])
     for project in query.hidden:
         visible &= catalogue["project"] != catalogue.code("project", project)
     if query.as_of:
