@@ -54,6 +54,12 @@ def _lookalikes(night: Night) -> None:
     propose_merges(night.store)
 
 
+def _checkpoints(night: Night) -> None:
+    from helm.continuity.revival.boundaries import take_due
+
+    take_due(night.store, night.now, day_is_over=True)
+
+
 def _backup(night: Night) -> None:
     from helm.store.nightly import back_up_nightly
 
@@ -66,6 +72,7 @@ PHASES: Mapping[str, Phase] = {
     "staleness": _staleness,
     "beliefs": _beliefs,
     "lookalikes": _lookalikes,
+    "checkpoints": _checkpoints,
     "backup": _backup,
 }
 

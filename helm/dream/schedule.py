@@ -1,4 +1,4 @@
-"""The dreamer's round: it watches the wall clock, and leaves each dream to a child so that it holds no model itself."""
+"""The dreamer's round: it takes checkpoints, watches the clock, and leaves each dream to a child so as to hold no model."""
 
 import logging
 import subprocess
@@ -6,8 +6,9 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 
+from helm.continuity.revival.boundaries import take_due
 from helm.dream.records import DREAMT, START, note_failure
 from helm.dream.run import phase_mark
 from helm.errors import HelmError
@@ -15,6 +16,7 @@ from helm.orders.clock import next_time
 from helm.store.ledger import Store
 
 TICK = 20  # seconds; it never sleeps until the hour, which a suspended laptop would overshoot
+REST = timedelta(hours=1)  # after checkpoints have failed
 COUNTED_FROM = "dream.counted_from"  # a cursor: Unix time of the dreamer's first start, then of its last night
 CHILD = (sys.executable, "-P", "-m", "helm.daemons.dream")
 
@@ -34,6 +36,7 @@ class Dreamer:
         self._stopping = stopping
         self._child = child
         self._tried: datetime | None = None  # held here too, for a store that takes no write
+        self._resting_until = datetime.min.replace(tzinfo=UTC)
 
     def keep_watch(self) -> None:
         while not self._stopping.is_set():
@@ -41,6 +44,7 @@ class Dreamer:
             self._stopping.wait(TICK)
 
     def tick(self, now: datetime) -> None:
+        self._take_checkpoints(now)
         if not 0 < self._store.cursor(COUNTED_FROM) <= now.timestamp():
             self._count_from(now)
         if next_dream(self._store, self._at, now) > now:
@@ -50,6 +54,15 @@ class Dreamer:
             self._see_through()
             if not self._stopping.is_set():
                 self._count_from(now)
+
+    def _take_checkpoints(self, now: datetime) -> None:
+        """A failure here must not cost the night's dream, which tries them again and reports it."""
+        if now >= self._resting_until:
+            try:
+                take_due(self._store, now)
+            except Exception:
+                log.exception("checkpoints could not be taken")
+                self._resting_until = now + REST
 
     def _see_through(self) -> None:
         """A dream whose process dies is resumed. If it dies in the same phase again, it goes on without that phase."""

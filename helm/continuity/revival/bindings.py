@@ -76,7 +76,7 @@ def bind(store: Store, name: str, target: str, role: str | None = None, chat: bo
 
 def unbind(store: Store, project: str, target: str) -> Binding:
     """By its path, its URL or the beginning of its id."""
-    places = (mask(target)[0], os.path.realpath(os.path.expanduser(target)))
+    places = (mask(target)[0], os.path.realpath(target))
     with store.write() as tx:
         found = [
             each
@@ -106,6 +106,10 @@ def differs(found: Verified, last: Event[Verified] | None) -> bool:
     return was is None or (was.head, was.branch, was.dirty) != (found.head, found.branch, found.dirty)
 
 
+def is_folder(path: str) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - pathlib raises on a path that is forbidden or too long
+
+
 def _place(store: Reader, target: str, chat: bool) -> tuple[Kind, str]:
     if not target.strip() or len(target) > LONGEST_TARGET or not target.isprintable():
         raise BadInput(f"Give a folder or a URL, as one line of up to {LONGEST_TARGET:,} characters.")
@@ -115,10 +119,10 @@ def _place(store: Reader, target: str, chat: bool) -> tuple[Kind, str]:
         if not store.rows("SELECT 1 FROM events WHERE conversation = ? LIMIT 1", target):
             raise BadInput(f"{target!r} is neither a URL nor the id of a conversation.")
         return "chat", target
-    folder = os.path.realpath(os.path.expanduser(target))
-    if not os.path.isdir(folder):
+    folder = os.path.realpath(target)
+    if not is_folder(folder):
         raise BadInput(f"{target} is neither a folder nor an http or https URL.")
-    return "repository" if os.path.exists(Path(folder, ".git")) else "folder", folder
+    return "repository" if os.path.lexists(Path(folder, ".git")) else "folder", folder
 
 
 def _end(tx: Transaction, binding: Binding) -> None:

@@ -1,12 +1,11 @@
 """Whether a binding still holds. A URL is never fetched, and nothing inside a folder is read unless it is a bound repository."""
 
-import os
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
-from helm.continuity.revival.bindings import Binding, bindings, differs, last_verified
+from helm.continuity.revival.bindings import Binding, bindings, differs, is_folder, last_verified
 from helm.continuity.revival.records import Verified
 from helm.continuity.revival.repositories import Unreadable, look_at
 from helm.prose import day
@@ -40,7 +39,7 @@ def check(store: Reader, binding: Binding) -> Checked:
         if "://" not in binding.target:
             return Checked(binding, "recorded", "is on record")
         return Checked(binding, "unknown", "may or may not be current, since Helm fetches no URL")
-    if not os.path.isdir(binding.target):
+    if not is_folder(binding.target):
         return Checked(binding, "missing", "is missing" if binding.by_operator else "is not on this machine")
     if binding.kind == "folder":
         return Checked(binding, "fresh", "exists")

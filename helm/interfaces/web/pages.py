@@ -19,7 +19,7 @@ from helm.prose import counted, day, one_line
 from helm.store.events import SHORT_ID
 
 CHANNEL = "web"
-TABS = ("today", "chat", "review", "memory", "orders", "health")
+TABS = ("today", "chat", "review", "memory", "projects", "orders", "health")
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),

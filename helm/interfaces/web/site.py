@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from helm.errors import NotAllowed
 from helm.home.browsers import SESSION, page_path, sign_in
 from helm.interfaces.api.guard import ENTRANCE, cookie_name
-from helm.interfaces.web import chat, health, memory, orders, review, today
+from helm.interfaces.web import chat, health, memory, orders, projects, review, today
 from helm.interfaces.web.pages import Pages
 
 
@@ -25,7 +25,7 @@ def add_site(app: FastAPI, pages: Pages, port: int) -> None:
         return entered
 
     router = APIRouter(include_in_schema=False, dependencies=[Depends(_in_a_browser)])
-    for page in (today, chat, review, memory, orders, health):
+    for page in (today, chat, review, memory, projects, orders, health):
         page.add(router, pages)
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -1,0 +1,79 @@
+"""What is gathered about a project before its nine questions are answered."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import Struct
+
+from helm.continuity.capsule.lines import Capsule, Section
+from helm.continuity.inbox.records import Return, returns
+from helm.continuity.revival.bindings import Binding, conversations
+from helm.continuity.revival.checkpoints import Latest, latest_checkpoint
+from helm.continuity.revival.freshness import Checked, checked_bindings
+from helm.continuity.revival.records import State
+from helm.continuity.revival.results import Result, accepted_results, working_result
+from helm.continuity.revival.state import state_of
+from helm.projects.identity import project_names
+from helm.projects.lineage import members
+from helm.projects.vocabulary import rewording
+from helm.prose import one_line
+from helm.store.ledger import Reader, listed
+
+SHOWN = 4  # sentences of one sort
+WIDTH = 280
+
+
+class Sentence(Struct, frozen=True):
+    text: str
+    evidence: tuple[str, ...] = ()  # ids of events
+
+
+@dataclass(frozen=True)
+class Dossier:
+    store: Reader
+    project: str
+    name: str
+    scope: str  # its members, for `AMONG`
+    now: datetime
+    capsule: Capsule
+    state: State
+    latest: Latest
+    places: list[Checked]
+    chats: list[Binding]
+    waiting: list[Return]
+    working: Result | None
+    accepted: list[Result]
+    reword: Callable[[str], str]
+
+    def lines(self, section: Section, opening: str, most: int = SHOWN) -> list[Sentence]:
+        """The latest of the capsule's."""
+        found = [line for line in self.capsule.lines if line.section is section][-most:]
+        return [Sentence(f"{opening} {one_line(line.text, 2 * WIDTH)}", line.evidence[:1]) for line in found]
+
+    def quoted(self, text: str) -> str:
+        return f"“{one_line(self.reword(text), WIDTH)}”"
+
+    def command(self, words: str) -> str:
+        return f"`helm {words} {shlex.quote(self.name)}`"
+
+
+def gather(store: Reader, project: str, capsule: Capsule, now: datetime) -> Dossier:
+    among = members(store, project)
+    return Dossier(
+        store=store,
+        project=project,
+        name=project_names(store)[project],
+        scope=listed(among),
+        now=now,
+        capsule=capsule,
+        state=state_of(store, project, capsule),
+        latest=latest_checkpoint(store, project),
+        places=checked_bindings(store, project),
+        chats=conversations(store, project),
+        waiting=[each for member in among for each in returns(store, member, open_only=True)],
+        working=working_result(store, project, capsule),
+        accepted=accepted_results(store, project),
+        reword=rewording(store, project),
+    )
