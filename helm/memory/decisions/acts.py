@@ -28,7 +28,8 @@ def decide(
 
     `said_in` is the operator's message that already holds its words. A second copy would outlive that one's erasure.
     """
-    text = own_words(text).strip()
+    text, reason = own_words(text).strip(), reason and own_words(reason)
+    rejected = [other and own_words(other) for other in rejected]
     whole = [text, *([f"Reason: {reason}"] if reason else []), *(f"Rejected: {other}" for other in rejected)]
     with store.write() as tx:
         old = find_decision(tx, replaces) if replaces else None
