@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from helm.continuity.capsule.choosing import Piece, chosen
+from helm.continuity.capsule.choosing import chosen
 from helm.continuity.capsule.lines import BUDGET, Capsule
 from helm.continuity.capsule.talk import Scope, Talk, talk_in
 from helm.continuity.capsule.tracked import tracked
@@ -39,10 +39,8 @@ def build_capsule(store: Store, project: str | None, conversation: str | None = 
         reword = rewording(store, project) if project else str
     orientation = _orientation(named[0][0] if named else None, talk) + (f" {_KEY}" if budget >= ROOMY and pieces else "")
     empty = Capsule(orientation, (), tuple(event for _, event in named))
-    worded: dict[int, Piece] = {}
-    for piece in pieces:
-        worded[id(piece)] = replace(piece, text=reword(piece.text), lead=worded.get(id(piece.lead)))
-    return Capsule(orientation, chosen(list(worded.values()), budget - len(empty.text)), empty.naming)
+    worded = [replace(piece, text=reword(piece.text)) for piece in pieces]
+    return Capsule(orientation, chosen(worded, budget - len(empty.text)), empty.naming)
 
 
 def _orientation(name: str | None, talk: Talk) -> str:

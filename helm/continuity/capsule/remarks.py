@@ -18,10 +18,12 @@ _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
 _DECORATION = re.compile(r"\*\*|[\ufe0f\u26a0\u2728\U0001f300-\U0001faff]")
 _CHEER = re.compile(
-    r"(?:(?:perfect|great|excellent|awesome|good|nice|ok(?:ay)?|alright|ah+|oh|hm+|aha|got it|i see|sure)(?:[!.,]+| [—–-])\s*)+", re.I
+    r"(?:(?:perfect|done|found it|interesting|honestly|(?:good|great) (?:question|point|observation|news|idea)|great|excellent|awesome|good|nice|ok(?:ay)?|alright|ah+|oh|hm+|aha|got it|i see|sure)(?:[!.,]+| [—–-])\s*)+", re.I
 )
 _LEANS = re.compile(r"(?:that|this|these|those|it|they|so|but|which|instead|otherwise|both)\b(?<!so,)", re.I)
 _ERROR = re.compile(r"\b(?:FAIL(?:ED)?|fatal|panic|\w*(?:Error|Exception)|error|should (?:not )?have|expected)\b", re.I)
+_LONG_PATH = re.compile(r"(?<![\w.~/:])(?:/[\w.@-]{1,80}){3,20}(?=/[^/\s]+/[^/\s])")
+_QUOTED_WORD = re.compile(r"`([^`]+)`")
 _RULE = re.compile(r"[\s|:-]*")
 
 
@@ -29,8 +31,9 @@ class Remark(NamedTuple):
     span: Span
     text: str
     lead: int | None = None  # the earlier remark without which it makes no sense
-    listed: bool = False
+    depth: int = 0  # in lists
     pasted: bool = False
+    stressed: bool = False  # its author put some of it in bold
 
 
 def remarks_in(text: str, typed: bool) -> list[Remark]:
@@ -53,7 +56,7 @@ def remarks_in(text: str, typed: bool) -> list[Remark]:
         elif text.startswith("|", start):
             cells = [_plain(cell) for cell in text[start:].partition("\n")[0].strip("| \r").split("|")] if opens else []
             if not _RULE.fullmatch("".join(cells)):
-                found += [Remark(span, _row(header, cells), listed=True)] if header else []
+                found += [Remark(span, _row(header, cells), depth=1)] if header else []
                 header = header or cells
         elif words := _plain(raw):
             item, header = _ITEM.match(text, start), []
@@ -65,13 +68,14 @@ def remarks_in(text: str, typed: bool) -> list[Remark]:
             if (titles := bool(opens and _HEADING.match(raw))) or words.endswith(":"):
                 leads[depth] = len(found)
             words = f"{words.rstrip(':.')}:" if titles else words
-            found.append(Remark(span, one_line(words, LONGEST), lead, bool(item)))
+            found.append(Remark(span, one_line(words, LONGEST), lead, bool(item) + (depth > 0), False, "**" in raw))
     return found
 
 
 def _plain(text: str) -> str:
     text = text.strip()
     text = _DECORATION.sub("", _LINK.sub(r"\1", text[marker.end() :] if (marker := _MARKER.match(text)) else text))
+    text = _QUOTED_WORD.sub(lambda code: code[0] if " " in code[1] else code[1], _LONG_PATH.sub("…", text))
     if cheer := _CHEER.match(text := text.strip()):
         text = text[cheer.end() : cheer.end() + 1].upper() + text[cheer.end() + 1 :]
     return text if any(map(str.isalnum, text)) else text.replace("✅", "yes").replace("❌", "no").strip("-—_* ")

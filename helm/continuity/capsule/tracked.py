@@ -1,7 +1,10 @@
 """What the store tracks by name, and so what a capsule carries however long ago it was said."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import PureWindowsPath
 
 from helm.continuity.capsule.choosing import Piece
 from helm.continuity.capsule.lines import Section
@@ -14,10 +17,16 @@ from helm.prose import day, one_line
 from helm.store.ledger import Reader
 
 MOST = 200  # of each sort, the latest
+MOST_FILES = 6
+
+_EDITS = re.compile(
+    r"(?i:(?:multi|notebook)?edit|write(?:_file)?|replace|apply_patch)\n.{0,300}?(?:^\w*path: |\*\*\* (?:Add|Update) File: )([^\n]+)",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 def tracked(store: Reader, scope: Scope) -> list[Piece]:
-    return [*_decisions(store, scope), *_promises(store, scope), *_orders(store, scope)]
+    return [*_decisions(store, scope), *_promises(store, scope), *_orders(store, scope), *_files(store, scope)]
 
 
 def _decisions(store: Reader, scope: Scope) -> Iterator[Piece]:
@@ -30,14 +39,14 @@ def _decisions(store: Reader, scope: Scope) -> Iterator[Piece]:
             continue
         binds = store.rows("SELECT 1 FROM statements WHERE id = ? AND kind = 'constraint'", made.id)
         deliberate = made.reason or made.rejected or made.proposal or made.source.via in ("decide", "chat")
-        yield Piece(Section.CONSTRAINTS if binds else Section.DECISIONS, _ruling(made), 4 if deliberate or binds else 2, evidence)
+        yield Piece(Section.CONSTRAINTS if binds else Section.DECISIONS, _ruling(made), 3 if deliberate or binds else 2, evidence)
 
 
 def _ruling(made: Decision) -> str:
-    text = one_line(made.text, 300).rstrip(".")
+    text = one_line(made.text, 300).rstrip(".:")
     if made.reason and made.reason not in made.text:
         text += f". Reason: {one_line(made.reason, 200)}"
-    if rejected := [one_line(other, 70) for other in made.rejected[:3] if other not in made.text]:
+    if rejected := [one_line(other, 50) for other in made.rejected[:3] if other not in made.text]:
         text += f". Rejected: {'; '.join(rejected)}"
     return text
 
@@ -63,3 +72,13 @@ def _orders(store: Reader, scope: Scope) -> Iterator[Piece]:
               AND EXISTS (SELECT 1 FROM events WHERE id = o.id AND {scope.condition}) LIMIT {MOST}"""
     for order in (find_order(store, order) for order in store.column(sql, *scope.values)):
         yield Piece(Section.OPEN, f"A {order.kind} order is {order.status}: {one_line(order.text, 200)}", 4, (order.id,))
+
+
+def _files(store: Reader, scope: Scope) -> Iterator[Piece]:
+    sql = f"""SELECT id, substr(body ->> 'text', 1, 600) FROM events JOIN payloads USING (seq) WHERE seq IN (
+                  SELECT seq FROM events WHERE {scope.condition} AND type = 'tool_call' ORDER BY seq DESC LIMIT {2 * MOST})"""
+    edits = [(event, edit[1]) for event, text in store.rows(sql, *scope.values) if (edit := _EDITS.match(text))]
+    if paths := [path for path, _ in Counter(path for _, path in reversed(edits)).most_common(MOST_FILES)]:
+        calls = {path: event for event, path in edits}
+        names = ", ".join(f"`{'/'.join(PureWindowsPath(path).parts[-3:])}`" for path in paths)
+        yield Piece(Section.FOUND, f"The files most often edited were {names}", 1.5, tuple(calls[path] for path in paths))
