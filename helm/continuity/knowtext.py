@@ -26,8 +26,8 @@ FIELDS = IDENTITY, FRAMEWORKS, QUESTIONS, VALENCE, DELTA, CORRECTIONS, CLIMATE =
     "Climate Notes",
 )
 
-LineId = tuple[int, int]  # its revision's seq, and its place there
-OWN = 0  # in a layout, stands for the seq of the revision itself
+LineId = tuple[str, int]  # its revision's id, and its place there
+OWN = ""  # in a layout, stands for the id of the revision itself
 
 
 class Revised(Payload, frozen=True):
@@ -139,8 +139,8 @@ def _applied(entries: dict[LineId, Entry], event: Event[Revised]) -> dict[LineId
     for line in revised.removed:
         entries.pop(line, None)
     for place, text in enumerate([] if revised.text is None else revised.text.split("\n")):
-        entries[event.seq, place] = Entry((event.seq, place), text, event.id, revised.order is None)
-    placed = [(event.seq if seq == OWN else seq, place) for seq, place in revised.layout]
+        entries[event.id, place] = Entry((event.id, place), text, event.id, revised.order is None)
+    placed = [(event.id if made == OWN else made, place) for made, place in revised.layout]
     return {line: entries[line] for line in placed if line in entries} | entries if placed else entries
 
 

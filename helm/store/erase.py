@@ -25,7 +25,7 @@ def erase(store: Store, ids: Collection[str]) -> list[str]:
     """Returns all that was erased. The tombstones are on disk first, so a crash can only delay an erasure."""
     with store.write() as tx:
         doomed = with_descendants(tx, ids)
-        store.anchor.bury([Tombstone(event, _keys_of(tx, event)) for event in doomed])
+        store.anchor.bury([Tombstone(event, keys_of(tx, event)) for event in doomed])
         _remove(tx, doomed)
     empty_the_wal(store.db)
     return doomed
@@ -59,9 +59,9 @@ def empty_the_wal(db: apsw.Connection) -> None:
         raise HelmError("It is erased, but a long read keeps its old pages on disk until `helm down`.") from error
 
 
-def _keys_of(tx: Transaction, event: str) -> tuple[bytes, ...]:
+def keys_of(store: Reader, event: str) -> tuple[bytes, ...]:
     sql = "SELECT source_key FROM events WHERE id = ?1 UNION ALL SELECT key FROM spent_keys WHERE event = ?1"
-    return tuple(tx.column(sql, event))
+    return tuple(store.column(sql, event))
 
 
 def _remove(tx: Transaction, doomed: list[str]) -> None:

@@ -58,6 +58,11 @@ class Reader:
     def events_named(self, payload: type[P], ids: Iterable[str]) -> list[Event[P]]:
         return self.events(payload, "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq", listed(ids))
 
+    def seq_of(self, event: str | None) -> int | None:
+        """Its place in this ledger. A payload names other events by id, because an import gives them new places."""
+        seq: int | None = self.value("SELECT seq FROM events WHERE id = ?", event)
+        return seq
+
     def any_erased(self, ids: Iterable[str]) -> bool:
         return bool(self.rows("SELECT 1 FROM erasures WHERE event IN (SELECT value FROM json_each(?))", listed(ids)))
 
@@ -132,11 +137,12 @@ class Transaction(Reader):
         conversation: str | None = None,
         key: bytes | None = None,
         parents: Sequence[str] = (),
+        event_id: str | None = None,
     ) -> Event[P]:
         """Record an event, with its credentials masked. A caller that gives a `key` first asks `event_under`."""
         payload, masked = mask_payload(payload, self._secrets)
         self.masked += masked
-        body, salt, now, event_id = msgspec.json.encode(payload), os.urandom(16), datetime.now(UTC), new_id()
+        now, event_id = datetime.now(UTC), event_id or new_id()
         envelope = Envelope(
             seq=self.tip.seq + 1,
             id=event_id,
@@ -149,16 +155,25 @@ class Transaction(Reader):
             authority=authority.value,
             source_key=key or key_of(event_id),
             parents=" ".join(dict.fromkeys(parents)),
-            digest=digest_of(salt, body),
+            digest=b"",
         )
-        self.tip = Head(envelope.seq, envelope.hash_after(self.tip.hash))
-        self.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *envelope, self.tip.hash)
-        self.execute("INSERT INTO payloads VALUES (?, ?, ?)", envelope.seq, salt, body.decode())
-        if self._read_back(envelope.seq) != (*envelope, self.tip.hash, salt, body):
-            raise StoreDamaged(f"Event {envelope.seq} did not read back as it was written, and was rolled back.")
-        event = envelope.holding(payload)
+        event = self._chain(envelope, msgspec.json.encode(payload)).holding(payload)
         self.project(event)
         return event
+
+    def adopt(self, envelope: Envelope, value: object | None) -> None:
+        """Record another ledger's event under its own id. Without a value it is erased, and an erasure must follow."""
+        value, masked = mask_payload(value, self._secrets)
+        self.masked += masked
+        body = None if value is None else msgspec.json.encode(value)
+        self.replay(self._chain(envelope, body), body)
+
+    def replay(self, envelope: Envelope, body: str | bytes | None) -> None:
+        kind = Erased if envelope.type == Erased.TYPE else self.schema.payloads.get(envelope.type)
+        if body is not None and kind:
+            self.project(envelope.holding(msgspec.json.decode(body, type=kind)))
+        else:
+            self.note_parents(envelope.seq, envelope.parents.split())
 
     def project(self, event: Event[Payload]) -> None:
         self.note_parents(event.seq, event.parents)
@@ -173,9 +188,21 @@ class Transaction(Reader):
         for parent in parents:
             self.execute("INSERT INTO parentage VALUES (?, ?)", parent, seq)
 
+    def _chain(self, envelope: Envelope, body: bytes | None) -> Envelope:
+        """Give it its place and its digest, and write it."""
+        salt = os.urandom(16)
+        envelope = envelope._replace(seq=self.tip.seq + 1, digest=digest_of(salt, body or b""))
+        self.tip = Head(envelope.seq, envelope.hash_after(self.tip.hash))
+        self.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *envelope, self.tip.hash)
+        if body:
+            self.execute("INSERT INTO payloads VALUES (?, ?, ?)", envelope.seq, salt, body.decode())
+        if self._read_back(envelope.seq) != (*envelope, self.tip.hash, body and salt, body):
+            raise StoreDamaged(f"Event {envelope.seq} did not read back as it was written, and was rolled back.")
+        return envelope
+
     def _read_back(self, seq: int) -> object:
-        sql = f"SELECT {ENVELOPE}, hash, salt, CAST(body AS BLOB) FROM events JOIN payloads USING (seq) WHERE seq = ?"
-        return self.rows(sql, seq)[0]
+        columns = f"{ENVELOPE}, hash, salt, CAST(body AS BLOB)"
+        return self.rows(f"SELECT {columns} FROM events LEFT JOIN payloads USING (seq) WHERE seq = ?", seq)[0]
 
 
 class Store(Reader):

@@ -1,8 +1,6 @@
 """Regenerating every projection from the ledger."""
 
-import msgspec
-
-from helm.store.events import ENVELOPE, Envelope, Erased
+from helm.store.events import ENVELOPE, Envelope
 from helm.store.ledger import Store, StoreDamaged, Transaction
 from helm.store.verify import chain_faults
 
@@ -21,12 +19,7 @@ def rebuild(store: Store) -> int:
 def replay(tx: Transaction) -> None:
     for table in ("parentage", "erasures", *reversed(tx.schema.tables)):
         tx.execute(f"DELETE FROM {table}")
-    payloads = {Erased.TYPE: Erased, **tx.schema.payloads}
     sql = f"SELECT {ENVELOPE}, body FROM events LEFT JOIN payloads USING (seq) WHERE seq > ? AND seq <= ? ORDER BY seq"
     for start in range(0, tx.tip.seq, PAGE):
         for *columns, body in tx.rows(sql, start, start + PAGE):
-            envelope = Envelope(*columns)
-            if body is not None and envelope.type in payloads:
-                tx.project(envelope.holding(msgspec.json.decode(body, type=payloads[envelope.type])))
-            else:
-                tx.note_parents(envelope.seq, envelope.parents.split())
+            tx.replay(Envelope(*columns), body)

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from helm.sweep import json_stream
 from helm.sweep.files import TEXT
+from helm.sweep.formats.exports import is_exported
 from helm.sweep.formats.known import RECORD_READERS, TEXT_READERS
 from helm.sweep.formats.reader import Entry, RecordReader, Unreadable, label
 from helm.sweep.json_stream import LARGEST_RECORD, NOT_UTF8, Line, Unfinished
@@ -71,6 +72,8 @@ def read_stream(from_the_start: Callable[[], IO[bytes]], path: str, resume: Resu
         head = from_the_start().read(HEAD).removeprefix(codecs.BOM_UTF8)
         if not head.strip() and len(head) < HEAD - 3:
             raise NotATranscript("it is empty")
+        if is_exported(head):
+            raise NotATranscript("it is part of Helm's own export; give `helm import` the export's folder, unzipped")
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise Unreadable("it is saved as UTF-16; save it as UTF-8")
         if path.lower().endswith(TEXT) and not _JSON_IN_TEXT.match(head):

@@ -96,7 +96,7 @@ def _read(run: Run) -> dict[str, list[_Shown]]:
 
 def _written_meanwhile(run: Run, entry: Entry) -> bool:
     """By the operator, since the order was filed: it is newer than anything that the run knows."""
-    return entry.by_operator and entry.id[0] > run.order.seq
+    return entry.by_operator and (run.store.seq_of(entry.event) or 0) > run.order.seq
 
 
 def _update(run: Run, session: Session, field: str, shown: Sequence[_Shown]) -> Update | None:

@@ -1,1 +1,1 @@
-"""Taking the record out of one Helm, and into another."""
+"""Exports, and taking one into another Helm."""

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from helm.errors import HelmError
+from helm.errors import BadInput, HelmError
+from helm.interfaces.cli.exporting import take_in
 from helm.interfaces.cli.opening import catch_up, the_store
 from helm.interfaces.cli.output import AsJson, emit_json, note, say
 from helm.prose import counted
@@ -26,7 +27,8 @@ Mine = Annotated[bool, typer.Option("--mine", help="Plain notes there are your o
 
 @app.command("import")
 def import_(paths: list[Path], project: IntoProject = None, mine: Mine = False, as_json: AsJson = False) -> None:
-    """Read files, folders and zips into the record, and return when they are recallable."""
+    """Read files, folders, zips or Helm's own export into the record, and return when they are recallable."""
+    from helm.continuity.exchange.importing import export_at
     from helm.home.priority import lower_priority
     from helm.home.settings import load_settings
     from helm.interfaces.cli.progress import progress_bar
@@ -34,6 +36,10 @@ def import_(paths: list[Path], project: IntoProject = None, mine: Mine = False, 
 
     store = the_store()
     settings = load_settings(store.home)
+    if file := next(filter(None, map(export_at, paths)), None):
+        if len(paths) > 1 or project is not None or mine:
+            raise BadInput(f"{file} is Helm's own export; import it alone, without --project or --mine.")
+        return take_in(store, file, as_json)
     lower_priority()
     try:
         with progress_bar("Reading") as show:

@@ -36,7 +36,7 @@ def undo(store: Store, belief_id: str) -> Belief:
         belief = find_belief(tx, belief_id)
         if not (changes := changes_of(tx, belief.id)):
             raise BadInput(f"Belief {belief.id[:SHORT_ID]} is as it was proposed, so there is nothing to undo.")
-        return _act(tx, belief, Changed(belief.id, "undone", undoes=changes[-1].seq))
+        return _act(tx, belief, Changed(belief.id, "undone", undoes=changes[-1].id))
 
 
 def _act(tx: Transaction, belief: Belief, change: Changed, said_in: Sequence[str] = ()) -> Belief:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from helm.memory.recall.hits import Hit, hit_of
 from helm.memory.sentences import Span
 from helm.memory.words import Words
+from helm.projects.lineage import may_read, readable
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
@@ -51,7 +52,7 @@ class Changed(Payload, frozen=True):
     state: State
     text: str | None = None  # the operator's own wording
     why: str | None = None
-    undoes: int | None = None  # the seq of an earlier change
+    undoes: str | None = None  # the id of an earlier change
 
 
 class GateSet(Payload, frozen=True):
@@ -79,7 +80,7 @@ class Belief(Struct, frozen=True):
 
 def beliefs(store: Reader, project: str | None = None, status: Status | None = None) -> list[Belief]:
     """The queue, best first, and then the others, oldest first."""
-    condition = "(?1 IS NULL OR project = ?1) AND (?2 IS NULL OR ?2 = replace(state, 'weakening', 'ratified'))"
+    condition = f"{may_read('?1')} AND (?2 IS NULL OR ?2 = replace(state, 'weakening', 'ratified'))"
     found = beliefs_where(store, condition, project, status, scope=project)
     ready = [belief for belief in found if belief.status == "proposed" and len(belief.evidence) >= LEAST_EVIDENCE]
     latest = max((belief.evidence[-1].at.timestamp() for belief in ready), default=0)
@@ -119,7 +120,9 @@ def _belief(store: Reader, made: Event[Proposed], scope: str | None) -> Belief:
     rows = store.rows(sql, proposal.id)
     messages = store.events_at(Words, (row[0] for row in rows))
     hits = [(hit_of(messages[message], Span(start, stop)), supports) for message, start, stop, supports in rows]
-    hits = [(hit, supports) for hit, supports in hits if scope in (None, hit.project)]
+    if scope:
+        seen = readable(store, scope)
+        hits = [(hit, supports) for hit, supports in hits if hit.project in seen]
     assert last.state != "undone"
     return Belief(
         id=proposal.id,
@@ -163,7 +166,7 @@ def _changed(tx: Transaction, event: Event[Changed]) -> None:
     change, signed = event.payload, event.authority is Authority.OPERATOR
     tx.execute(
         "INSERT INTO belief_change_rows VALUES (?, ?, ?, ?, ?, ?)",
-        *(event.seq, change.belief, change.state, change.undoes, signed, int(event.said_at.timestamp())),
+        *(event.seq, change.belief, change.state, tx.seq_of(change.undoes), signed, int(event.said_at.timestamp())),
     )
 
 

@@ -39,7 +39,7 @@ def _conclude(banking: Banking, message: Event[Words], saying: Said, promising: 
     matter, sources = placed
     moment, span = Moment(said(message), message.seq, message.project), (sentence.span.start, sentence.span.stop)
     if isinstance(saying.act, State):
-        report = banking.conclude(Reported(sentence.id, message.seq, span, matter, saying.act), *sources)
+        report = banking.conclude(Reported(sentence.id, message.id, span, matter, saying.act), *sources)
         _close(banking, report, talk, saying.lead_in)
         return
     candidates = open_at(banking.tx, matter, moment, also_later=saying.act == "promises")
@@ -52,16 +52,17 @@ def _conclude(banking: Banking, message: Event[Words], saying: Said, promising: 
     statement = id_of(sentence.id, len(promising)) if sentence.id in promising else sentence.id
     promising.add(statement)
     promise = same.promise if same else statement
-    banking.conclude(Mentioned(promise, statement, message.seq, span, matter, saying.act == "moves"), *sources)
+    banking.conclude(Mentioned(promise, statement, message.id, span, matter, saying.act == "moves"), *sources)
     for report in reports_after(banking.tx, matter, moment):
-        for reporter in banking.tx.events_at(Words, [report.payload.message]).values():
+        for reporter in banking.tx.events_named(Words, [report.payload.message]):
             if _close(banking, report, Talk(banking.tx, reporter, report.payload.span[0]), ""):
                 return
 
 
 def _close(banking: Banking, event: Event[Reported], talk: Talk, lead_in: str) -> Candidate | None:
     report = event.payload
-    candidates = open_at(banking.tx, report.matter, Moment(said(event), report.message, event.project))
+    moment = Moment(said(event), banking.tx.seq_of(report.message) or 0, event.project)
+    candidates = open_at(banking.tx, report.matter, moment)
     if closed := candidates and choose(report.matter, candidates, _before(talk, lead_in)):
         banking.conclude(Closed(closed.mentions, report.state, report.statement, report.message, said(event)), event.id)
     return closed or None

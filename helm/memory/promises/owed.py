@@ -9,6 +9,7 @@ from helm.memory.promises.matching import merged
 from helm.memory.promises.matters import Direction, State
 from helm.memory.promises.records import Marked, Mentioned, Reported
 from helm.memory.words import Source, Words
+from helm.projects.lineage import may_read, readable
 from helm.store.events import Authority, Event
 from helm.store.ledger import Reader, Store, listed
 
@@ -39,7 +40,7 @@ class Promise(Struct, frozen=True):
 def promises(
     store: Store, project: str | None = None, *, closed: bool = False, now: datetime | None = None
 ) -> list[Promise]:
-    """The open ones, or with `closed` all, soonest due first. A project sees only what was said in it."""
+    """The open ones, or with `closed` all, soonest due first. A project sees only what it may read."""
     with store.snapshot():
         sql = "SELECT DISTINCT promise FROM commitment_states WHERE ? OR state = 'open'"
         found = promises_named(store, store.column(sql, closed), project, now or datetime.now(UTC))
@@ -69,7 +70,7 @@ def mark(store: Store, beginning: str, state: State) -> Promise:
 
 
 def promises_named(store: Reader, ids: list[str], project: str | None, now: datetime) -> list[Promise]:
-    sql = """SELECT seq FROM promise_mentions WHERE promise IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)
+    sql = f"""SELECT seq FROM promise_mentions WHERE promise IN (SELECT value FROM json_each(?1)) AND {may_read("?2")}
              ORDER BY said, message, seq"""
     seqs = store.column(sql, listed(ids), project)
     events, mentions = store.events_at(Mentioned, seqs), defaultdict(list)
@@ -103,11 +104,16 @@ def _promise(store: Reader, mentions: list[Event[Mentioned]], project: str | Non
         project=next((event.project for event in mentions if event.project), None),
         quotes=tuple(_quote(store, event.payload) for event in mentions),
         closed_by=next(
-            (_quote(store, report.payload) for report in reports if project in (None, report.project)), None
+            (
+                _quote(store, report.payload)
+                for report in reports
+                if not project or report.project in readable(store, project)
+            ),
+            None,
         ),
     )
 
 
 def _quote(store: Reader, said: Mentioned | Reported) -> Quote:
-    [message] = store.events(Words, "WHERE seq = ?", said.message)
+    [message] = store.events(Words, "WHERE id = ?", said.message)
     return Quote(message.payload.text[slice(*said.span)], message.id, message.said_at, message.payload.source)

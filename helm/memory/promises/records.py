@@ -17,7 +17,7 @@ class Mentioned(Payload, frozen=True):
     TYPE = "promise.mentioned"
     promise: str
     statement: str
-    message: int
+    message: str
     span: tuple[int, int]
     matter: Matter
     moves: bool = False
@@ -26,7 +26,7 @@ class Mentioned(Payload, frozen=True):
 class Reported(Payload, frozen=True):
     TYPE = "promise.reported"
     statement: str
-    message: int
+    message: str
     span: tuple[int, int]
     matter: Matter
     state: State
@@ -37,7 +37,7 @@ class Closed(Payload, frozen=True):
     mentions: tuple[str, ...]
     state: State
     statement: str
-    message: int
+    message: str
     said: int
 
 
@@ -53,8 +53,8 @@ def _mentioned(tx: Transaction, event: Event[Mentioned]) -> None:
     mention = event.payload
     tx.execute(
         "INSERT INTO promise_mention_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(event.seq, reading_of(tx, event), mention.promise, mention.statement, mention.message, said(event)),
-        *(event.project, mention.moves, msgspec.json.encode(mention.matter).decode()),
+        *(event.seq, reading_of(tx, event), mention.promise, mention.statement, tx.seq_of(mention.message)),
+        *(said(event), event.project, mention.moves, msgspec.json.encode(mention.matter).decode()),
     )
     _cue(tx, event, cues(mention.matter))
 
@@ -74,7 +74,7 @@ def _cue(tx: Transaction, event: Event[Payload], words: set[str]) -> None:
 
 def _closed(tx: Transaction, event: Event[Closed]) -> None:
     closed = event.payload
-    _end(tx, event.seq, reading_of(tx, event), closed, closed.statement, closed.message, closed.said)
+    _end(tx, event.seq, reading_of(tx, event), closed, closed.statement, tx.seq_of(closed.message), closed.said)
 
 
 def _marked(tx: Transaction, event: Event[Marked]) -> None:
@@ -87,7 +87,7 @@ def _end(
     reading: int | None,
     ending: Closed | Marked,
     statement: str | None,
-    message: int,
+    message: int | None,
     at: int,
 ) -> None:
     for mention in ending.mentions:
