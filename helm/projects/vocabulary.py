@@ -39,17 +39,18 @@ def terms(store: Reader, project: str | None) -> list[Term]:
 def rewording(store: Reader, project: str | None) -> Callable[[str], str]:
     """Whole words, whatever their case. Paths, addresses, identifiers and `code` are exact values, and stay."""
     now: dict[str, str] = {}
-    for term in terms(store, project):
+    for term in (standing := terms(store, project)):
         now = {old: term.new if new.lower() == term.old.lower() else new for old, new in now.items()}
         now |= {term.old.lower(): term.new, term.new.lower(): term.new}  # "store" to "event store" must not stutter
     if not now:
         return lambda text: text
     pattern = re.compile(f"`[^`]*`|{_any_of(list(now))}", re.IGNORECASE)
+    names = {term.old for term in standing}  # a capital of their own says nothing of where they stand
 
     def replacement(found: re.Match[str]) -> str:
         said = found[0]
         new = now.get(" ".join(said.lower().split()), said)
-        return new[0].upper() + new[1:] if said[0].isupper() and new.islower() else new
+        return new[0].upper() + new[1:] if said[0].isupper() and said not in names and new.islower() else new
 
     return lambda text: pattern.sub(replacement, text)
 
