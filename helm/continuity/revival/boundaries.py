@@ -25,10 +25,13 @@ _MARKS = {
 }
 _MERGE_COMMIT = re.compile(r"Merge (?:branch|pull request|remote-tracking branch) ")
 
-# What a checkpoint itself writes is no change.
-_CHANGES = f"""SELECT project, max(seq), max(unixepoch(recorded_at)),
-                   coalesce(max(unixepoch(said_at)) FILTER (type IN ('message', 'return') OR authority = 'operator'), 0)
-               FROM events NOT INDEXED WHERE seq > ? AND seq <= ? AND project NOT NULL
+# What a checkpoint itself writes is no change. An import names its projects today, however old its talk is.
+_ACTIVITY = "type IN ('message', 'return', 'post') OR authority = 'operator' AND type NOT GLOB 'project.*'"
+_CHANGES = f"""SELECT project, max(seq), max(unixepoch(recorded_at)), coalesce(
+                   max(unixepoch(said_at)) FILTER (WHERE {_ACTIVITY}),
+                   (SELECT unixepoch(said_at) FROM events WHERE project = new.project AND type = 'message' ORDER BY seq DESC),
+                   0
+               ) FROM events AS new NOT INDEXED WHERE seq > ? AND seq <= ? AND project NOT NULL
                    AND type NOT IN ('{Checkpointed.TYPE}', '{Verified.TYPE}') GROUP BY project"""
 _RECENT_ACTS = """SELECT project, type, substr(body ->> 'text', 1, 4000) FROM events JOIN payloads USING (seq)
                   WHERE seq > ? AND seq <= ? AND +project NOT NULL AND unixepoch(said_at) > ?

@@ -8,6 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from helm.continuity.capsule.lines import Capsule, Section
+from helm.continuity.capsule.weighing import OPERATOR
 from helm.continuity.inbox.records import Return, returns
 from helm.continuity.revival.bindings import Binding, conversations
 from helm.continuity.revival.checkpoints import Latest, latest_checkpoint
@@ -50,7 +51,8 @@ class Dossier:
     def lines(self, section: Section, opening: str, most: int = SHOWN) -> list[Sentence]:
         """The latest of the capsule's."""
         found = [line for line in self.capsule.lines if line.section is section][-most:]
-        return [Sentence(f"{opening} {one_line(line.text, 2 * WIDTH)}", line.evidence[:1]) for line in found]
+        texts = (one_line(line.text.removeprefix(OPERATOR), 2 * WIDTH) for line in found)
+        return [Sentence(f"{opening} {text}", line.evidence[:1]) for line, text in zip(found, texts, strict=True)]
 
     def quoted(self, text: str) -> str:
         return f"“{one_line(self.reword(text), WIDTH)}”"
