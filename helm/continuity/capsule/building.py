@@ -37,7 +37,9 @@ def build_capsule(store: Store, project: str | None, conversation: str | None = 
             project,
         )
         reword = rewording(store, project) if project else str
-    orientation = _orientation(named[0][0] if named else None, talk) + (f" {_KEY}" if budget >= ROOMY and pieces else "")
+    orientation = _orientation(named[0][0] if named else None, talk) + (
+        f" {_KEY}" if budget >= ROOMY and pieces else ""
+    )
     empty = Capsule(orientation, (), tuple(event for _, event in named))
     worded = [replace(piece, text=reword(piece.text)) for piece in pieces]
     return Capsule(orientation, chosen(worded, budget - len(empty.text)), empty.naming)

@@ -18,7 +18,8 @@ _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
 _DECORATION = re.compile(r"\*\*|[\ufe0f\u26a0\u2728\U0001f300-\U0001faff]")
 _CHEER = re.compile(
-    r"(?:(?:perfect|done|found it|interesting|honestly|(?:good|great) (?:question|point|observation|news|idea)|great|excellent|awesome|good|nice|ok(?:ay)?|alright|ah+|oh|hm+|aha|got it|i see|sure)(?:[!.,]+| [—–-])\s*)+", re.I
+    r"(?:(?:perfect|done|found it|interesting|honestly|(?:good|great) (?:question|point|observation|news|idea)|great|excellent|awesome|good|nice|ok(?:ay)?|alright|ah+|oh|hm+|aha|got it|i see|sure)(?:[!.,]+| [—–-])\s*)+",
+    re.I,
 )
 _LEANS = re.compile(r"(?:that|this|these|those|it|they|so|but|which|instead|otherwise|both)\b(?<!so,)", re.I)
 _ERROR = re.compile(r"\b(?:FAIL(?:ED)?|fatal|panic|\w*(?:Error|Exception)|error|should (?:not )?have|expected)\b", re.I)

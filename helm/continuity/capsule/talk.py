@@ -40,6 +40,9 @@ class Stated(NamedTuple):
     standing: str | None  # "gone" if it was superseded or is shown elsewhere, else a warning
 
 
+UNSTATED = Stated("", 0, None)
+
+
 class Talk(NamedTuple):
     recent: list[Event[Message]]  # in the order in which it was said
     earlier: list[Event[Message]]

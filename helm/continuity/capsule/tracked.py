@@ -35,11 +35,16 @@ def _decisions(store: Reader, scope: Scope) -> Iterator[Piece]:
     for made in decisions_where(store, f"id IN ({latest})", *scope.values):
         evidence = made.message, made.event
         if made.status == "superseded":
-            yield Piece(Section.KILLED, f"No longer stands: {one_line(made.text, 240)}", 1, evidence)
+            yield Piece(Section.KILLED, f"No longer stands: {one_line(made.text, 240)}", 0.6, evidence)
             continue
         binds = store.rows("SELECT 1 FROM statements WHERE id = ? AND kind = 'constraint'", made.id)
         deliberate = made.reason or made.rejected or made.proposal or made.source.via in ("decide", "chat")
-        yield Piece(Section.CONSTRAINTS if binds else Section.DECISIONS, _ruling(made), 3 if deliberate or binds else 2, evidence)
+        yield Piece(
+            Section.CONSTRAINTS if binds else Section.DECISIONS,
+            _ruling(made),
+            2 if deliberate or binds else 1.1,
+            evidence,
+        )
 
 
 def _ruling(made: Decision) -> str:
@@ -64,14 +69,16 @@ def _promises(store: Reader, scope: Scope) -> Iterator[Piece]:
                 said = " ".join(dict.fromkeys(one_line(quote.text, 200) for quote in (first, promise.quotes[-1])))
                 yield Piece(Section.OPEN, f"{owed}{due}: {said}", 5, tuple(quote.event for quote in promise.quotes))
             elif promise.state == "done":
-                yield Piece(Section.DONE, f"Promise kept: {one_line(first.text, 200)}", 1, (first.event,))
+                yield Piece(Section.DONE, f"Promise kept: {one_line(first.text, 200)}", 0.6, (first.event,))
 
 
 def _orders(store: Reader, scope: Scope) -> Iterator[Piece]:
     sql = f"""SELECT id FROM orders AS o WHERE status IN ('queued', 'running', 'waiting')
               AND EXISTS (SELECT 1 FROM events WHERE id = o.id AND {scope.condition}) LIMIT {MOST}"""
     for order in (find_order(store, order) for order in store.column(sql, *scope.values)):
-        yield Piece(Section.OPEN, f"A {order.kind} order is {order.status}: {one_line(order.text, 200)}", 4, (order.id,))
+        yield Piece(
+            Section.OPEN, f"A {order.kind} order is {order.status}: {one_line(order.text, 200)}", 4, (order.id,)
+        )
 
 
 def _files(store: Reader, scope: Scope) -> Iterator[Piece]:
@@ -81,4 +88,6 @@ def _files(store: Reader, scope: Scope) -> Iterator[Piece]:
     if paths := [path for path, _ in Counter(path for _, path in reversed(edits)).most_common(MOST_FILES)]:
         calls = {path: event for event, path in edits}
         names = ", ".join(f"`{'/'.join(PureWindowsPath(path).parts[-3:])}`" for path in paths)
-        yield Piece(Section.FOUND, f"The files most often edited were {names}", 1.5, tuple(calls[path] for path in paths))
+        yield Piece(
+            Section.FOUND, f"The files most often edited were {names}", 0.9, tuple(calls[path] for path in paths)
+        )

@@ -20,10 +20,13 @@ def capsule(
 ) -> None:
     """Print the text with which another session can carry on."""
     from helm.continuity.capsule.building import build_capsule
+    from helm.continuity.certus.tightening import tightened
+    from helm.home.settings import load_settings
     from helm.projects.identity import require_project
 
     store = the_store()
     if conversation and not store.rows("SELECT 1 FROM events WHERE conversation = ? LIMIT 1", conversation):
         raise BadInput(f"There is no conversation {conversation!r}; `helm show ID` gives a message's.")
     made = build_capsule(store, require_project(store, project), conversation, budget)
+    made = tightened(store, load_settings(store.home), made)
     emit_json({"text": made.text, "lines": made.lines}) if as_json else say(made.text)

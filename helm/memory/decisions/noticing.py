@@ -117,7 +117,11 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
         choice, refuses = choice._replace(certain=choice.certain and not refuses and " but " not in reply.text), False
     # A numbered line may be a paste from another list.
     own = stems_of(reply.text)
-    if _NUMBERED.match(reply.text) and 2 * len(own & stems_of(" ".join(choice.chosen))) < len(own) and not table.suggestions:
+    if (
+        _NUMBERED.match(reply.text)
+        and 2 * len(own & stems_of(" ".join(choice.chosen))) < len(own)
+        and not table.suggestions
+    ):
         return []
     asked = next((event for event in earlier if event.authority is Authority.OPERATOR), None)
     if asked and not (

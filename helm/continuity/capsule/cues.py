@@ -1,0 +1,39 @@
+"""Turns of phrase that show what a remark does."""
+
+import re
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace("'", "['’]"), re.IGNORECASE)
+
+
+NARRATES = _cue(
+    r"^(?:(?:now|first|next|then|also|and|so),? )*(?:let me|let's|i'll|i will|i need to|i'm going to|i should)\b"
+    r"|^now (?:\w+ the|i (?:see|understand|have))\b"
+)
+CONCEDES = _cue(
+    r"you(?:'re| are| were) (?:\w+ )?(?:right|correct)|\bi (?:was|am|'m) (?:\w+ )?(?:wrong|mistaken|being \w+|not (?:sure|certain))"
+    r"|\bmy (?:mistake|bad|error|apologies)|^(?:oops|sorry|good catch|correction)\b"
+    r"|\bi (?:apologi[sz]e|mis\w+|over(?:looked|s\w+|complicated)|forgot|assumed|stand corrected|should have)"
+)
+REPORTS = _cue(
+    r"^(?:done|fixed|added|updated|removed|created|implemented|committed|pushed|merged|changed|replaced|reverted|renamed|sent|booked)\b"
+    r"|\b(?:i've|i have|has been|have been) (?:\w+ly |now |also )?(?:\w+ed|made|written|set|sent|built|done|put)\b"
+    r"|\btests? (?:now )?pass|\b(?:is|are) now\b|\bnow (?:has|have|uses|works)\b"
+)
+EXPLAINS = _cue(
+    r"\b(?:because|since|so that|root cause|caused?|the (?:\w+ )?(?:issue|problem|bug|fix|reason|culprit)|that's why|which means"
+    r"|instead of|rather than|trade-?off|turns out|otherwise|recommend\w*|workaround)\b"
+)
+KILLS = _cue(
+    r"\b(?:rule[sd] out|(?:did|does|wo)n't (?:work|help|matter)|dead end|red herring|(?:not|n't) the (?:cause|culprit|problem))\b"
+)
+OWED = _cue(
+    r"\b(?:still (?:needs?|to do|open|outstanding|pending|unknown|unresolved)|not yet|todo(?=:)|follow[- ]up|open question|unresolved"
+    r"|(?:have|has)n't (?:\w+ ){1,6}yet|next steps?|remains? to|come back to|for later|separate (?:pr|ticket|issue))\b"
+)
+PROPOSES = _cue(
+    r"\bthe fix\b.{0,30}(?:\bis\b|would|:)|\bi(?:'d| would)? (?:suggest|recommend)|\bwe (?:need to|should)\b"
+)
+BINDS = _cue(r"\b(?:never|always|must|make sure|do not|don't (?!know|think|see|understand|remember))\b")
+DECLINES = _cue(r"^(?:no+|nope|nah|not|don't|leave|skip|neither)\b")
