@@ -17,7 +17,7 @@ app = typer.Typer()
 Project = Annotated[str, typer.Argument(metavar="PROJECT")]
 Other = Annotated[str, typer.Argument(metavar="OTHER")]
 Reader = Annotated[str, typer.Option("--to", "--from", metavar="PROJECT", help="The project that reads.")]
-_WITHHELD = "  (no effect while only the first is local-only)"
+_WITHHELD = "  (no effect: it would carry local-only text out)"
 
 
 @app.command()

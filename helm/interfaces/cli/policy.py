@@ -11,7 +11,7 @@ from helm.errors import BadInput
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, emit_json, say
 
-app = typer.Typer(help="What orders and seats may do in a project.")
+app = typer.Typer(help="Name, relate, share and come back to projects, and set what may be done in one.")
 
 
 class Tier(StrEnum):
