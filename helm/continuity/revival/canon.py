@@ -14,6 +14,7 @@ from helm.store.events import SHORT_ID
 
 DECISIONS = 10
 DOUBTFUL = 2
+MATTER = 100  # characters of the question that a decision settles
 SURE = 0.9  # the least confidence of a proposal that is worth showing
 SHORTEST = 25  # characters of one that can be understood alone
 
@@ -58,7 +59,8 @@ def identity(facts: Dossier) -> Iterator[Sentence]:
 
 def accepted(facts: Dossier) -> Iterator[Sentence]:
     for decision in _decisions(facts, "in_force", DECISIONS):
-        text = f"You decided on {day(decision.at)}: {_ruling(facts, decision)}"
+        verb = "chose an assistant's proposal" if decision.proposal else "decided"
+        text = f"On {day(decision.at)} you {verb}: {_ruling(facts, decision)}"
         if decision.reason and decision.reason not in decision.text:
             text += f" The reason: {facts.quoted(decision.reason)}"
         yield Sentence(text, (decision.message,))
@@ -66,7 +68,7 @@ def accepted(facts: Dossier) -> Iterator[Sentence]:
     if count > DECISIONS:
         yield Sentence(f"{facts.command('decisions --project')} also has {counted(count - DECISIONS, 'other')}.")
     for result in reversed(facts.accepted[:SHOWN]):
-        yield Sentence(f"You accepted on {day(result.at)}: {result}", (result.event,))
+        yield Sentence(f"On {day(result.at)} you accepted {result}", (result.event,))
 
 
 def proposed(facts: Dossier) -> Iterator[Sentence]:
@@ -97,4 +99,4 @@ def _decisions(facts: Dossier, status: str, most: int) -> list[Decision]:
 
 
 def _ruling(facts: Dossier, decision: Decision) -> str:
-    return facts.quoted(decision.text) + (f" (on {facts.quoted(decision.matter)})" if decision.matter else "")
+    return facts.quoted(decision.text) + (f" (on {facts.quoted(decision.matter, MATTER)})" if decision.matter else "")

@@ -1,5 +1,6 @@
 """What is gathered about a project before its nine questions are answered."""
 
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ from helm.store.ledger import Reader, listed
 
 SHOWN = 4  # sentences of one sort
 WIDTH = 280
+
+_MARKUP = re.compile(r"^\s*(?:[-*]|\d\.) |(?<![\w/*])\*\*(?=[\w`])|(?<=[A-Za-z:`)])\*\*(?![\w/])")
 
 
 class Sentence(Struct, frozen=True):
@@ -54,8 +57,8 @@ class Dossier:
         texts = (one_line(line.text.removeprefix(OPERATOR), 2 * WIDTH) for line in found)
         return [Sentence(f"{opening} {text}", line.evidence[:1]) for line, text in zip(found, texts, strict=True)]
 
-    def quoted(self, text: str) -> str:
-        return f"“{one_line(self.reword(text), WIDTH)}”"
+    def quoted(self, text: str, width: int = WIDTH) -> str:
+        return f"“{one_line(self.reword(_MARKUP.sub('', text)), width)}”"
 
     def command(self, words: str) -> str:
         return f"`helm {words} {shlex.quote(self.name)}`"

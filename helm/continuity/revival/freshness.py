@@ -54,11 +54,12 @@ def _repository(store: Reader, binding: Binding) -> Checked:
     except Unreadable:
         return Checked(binding, "unreadable", "exists, but git could not read it", None, when)
     if last and differs(found, last):
-        moved = f"has moved since {day(last.said_at)}: it was {_position(last.payload)}, and is now {_position(found)}"
+        moved = f"is now {_position(found)}; on {day(last.said_at)} it was {_position(last.payload)}"
         return Checked(binding, "moved", moved, found, when)
     return Checked(binding, "fresh", f"is {_position(found)}", found, when)
 
 
 def _position(found: Verified) -> str:
     where = f"at {found.head[:SHORT_COMMIT]}" if found.head else "without a commit"
-    return where + (f" on {found.branch}" if found.branch else "") + " with uncommitted changes" * found.dirty
+    changes = " with uncommitted changes" if found.dirty else " with nothing uncommitted"
+    return where + (f" on {found.branch}" if found.branch else "") + changes

@@ -46,7 +46,11 @@ def evidence(facts: Dossier) -> Iterator[Sentence]:
     for each in facts.places:
         verdict = "Stale" if each.freshness in STALE else "Current" if each.found else None
         if verdict or each.freshness == "unknown":
-            how = {"fresh": "is as it was last verified", "moved": "has moved", "unknown": "is never fetched"}
+            how = {
+                "fresh": "is as it was last verified",
+                "moved": "has changed since it was last verified",
+                "unknown": "is never fetched",
+            }
             text = f"{verdict or 'Unknown'}: {each.binding.target} {how.get(each.freshness, each.detail)}."
             yield Sentence(text, (each.binding.id,))
     yield from research(facts, "established", "Research established:")
@@ -64,7 +68,7 @@ def blocked(facts: Dossier) -> Iterator[Sentence]:
 def known_good(facts: Dossier) -> Iterator[Sentence]:
     good, working, checkpoint = next(iter(facts.accepted), None), facts.working, facts.latest.checkpoint
     if good:
-        yield Sentence(f"You accepted on {day(good.at)}: {good}", (good.event,))
+        yield Sentence(f"On {day(good.at)} you accepted {good}", (good.event,))
     elif working or checkpoint:
         yield Sentence("Unknown: you have accepted no result; `helm project accept REF` does.")
     if working and not (good and good.of == working.of):
@@ -109,7 +113,7 @@ def _obstacles(facts: Dossier) -> Iterator[Sentence]:
         how = "waits for your answer to" if order.status == "waiting" else "failed:"
         why = facts.quoted(order.question or order.error or "")
         yield Sentence(f"The order {facts.quoted(order.text)} {how} {why}", (order.id,))
-    for conflict in [each for each in conflicts(facts.store) if each.event in facts.state.conflicts][:SHOWN]:
+    for conflict in [each for each in conflicts(facts.store, facts.project) if each.event in facts.state.conflicts][:SHOWN]:
         earlier, later = conflict.statements
         text = f"{facts.quoted(earlier.text)} conflicts with the later {facts.quoted(later.text)}"
         yield Sentence(text, (earlier.message, later.message))

@@ -222,3 +222,29 @@ def test_stored_markup_stays_text_and_no_page_is_wider_than_a_phone(page, demo, 
     for path in (*TABS, "review/beliefs", "memory/people", "memory/promises", f"memory/forget/{hit['id']}"):
         page.goto(path)
         check()
+
+
+def test_a_project_is_resurrected_and_its_capsule_copied_on_a_phone(page, demo):
+    demo("decide", f"Wedge the clay twice {MARKUP} {UNBROKEN}.", "--project", "wheel")
+    demo("project", "rename", "wheel", "throwing")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto("projects")
+    page.get_by_role("link", name="throwing").click()
+
+    accepted = page.locator("section", has_text="What has been accepted?")
+    expect(accepted).to_contain_text(MARKUP)
+    expect(page.locator("main")).to_contain_text("first named wheel")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    for tab in TABS:
+        expect(page.locator(f".tabs a[href={tab}][accesskey]")).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Copy capsule").click()
+    expect(page.locator("#toast")).to_contain_text("copied")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == demo("capsule", "--project", "throwing").stdout.strip()
+
+    page.locator("li", has_text="first named wheel").get_by_role("link").click()
+    expect(page.locator("main")).to_contain_text("project.named")
+    page.go_back()
+    accepted.get_by_role("link").first.click()
+    expect(page.locator("#shown")).to_contain_text("Wedge the clay twice")
