@@ -20,6 +20,7 @@ from helm.home.paths import write_private
 from helm.home.settings import Settings
 from helm.memory.decisions.rulings import decisions
 from helm.memory.promises.owed import promises
+from helm.memory.terms import FUNCTION_WORDS
 from helm.memory.words import Message
 from helm.projects.lineage import members
 from helm.store.events import Authority, Event
@@ -33,6 +34,7 @@ LONGEST_QUOTE = 400
 NOTICE = """\
 # These probes are drafts and are not blind: they come from Helm's own reading of this talk, or from a model's.
 # Reword them, strike the poor ones and add what was missed. Then run `helm certus seal` on the corpus's folder.
+# A [[probe]] has a class, a question, a quote from one message, its keys, and perhaps `wrong` keys: see docs/certus.md.
 """
 
 
@@ -106,7 +108,7 @@ def _probes(store: Store, settings: Settings, messages: list[Event[Message]], tu
     if seat := judge_for(store, settings, sent):
         offered = seat.consult_for(Drafts, asking("certus/probes.md", transcript(turns), 4096), sent).probes
         return [probe for probe in offered if anchored(probe, turns)][:MOST_DRAFTS]
-    counts, by_class = Counter(_words(transcript(turns))), defaultdict(list)
+    counts, by_class = Counter(_words(transcript(turns))), defaultdict[Class, list[Probe]](list)
     for project in dict.fromkeys(message.project for message in messages):
         for kind, question, quote in _recorded(store, project):
             rarest = sorted(dict.fromkeys(_words(quote[:LONGEST_QUOTE])), key=lambda word: (counts[word], -len(word)))
@@ -130,4 +132,5 @@ def _recorded(store: Store, project: str | None) -> Iterator[tuple[Class, str, s
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d]\w{3,}|\d+(?:[.,:]\d+)*", text.casefold())
+    words = re.findall(r"\b(?:[^\W\d]\w{3,}|\d+(?:[.,:]\d+)*)\b", text.casefold())
+    return [word for word in words if word not in FUNCTION_WORDS]

@@ -13,7 +13,8 @@ STATES = ("completed", "decision", "exact_value")  # the classes whose answer a 
 _HEADING = re.compile(r"#+ +(.+)|\*\*([^*]+)\*\*:?|([A-Za-z ]{3,30}):")
 _LABEL = re.compile(r"[-* ]*([A-Za-z ]{3,20}):\** ")
 _PENDING = re.compile(r"(open|next|pending|to ?do|outstanding|remaining)\b", re.IGNORECASE)
-_RETIRED = re.compile(r"(ruled out|rejected|dropped|superseded|correct(ed|ions?)|mistakes?)\b", re.IGNORECASE)
+_KILLED = re.compile(r"(ruled out|rejected|dropped|superseded)\b", re.IGNORECASE)
+_RETIRED = re.compile(rf"{_KILLED.pattern}|(correct(ed|ions?)|mistakes?)\b", re.IGNORECASE)
 _DENIED = re.compile(r"(\b(not|no|never|no longer|instead of|rather than)|n't)( [\w']+){0,2} $")
 _PAST = re.compile(r"\b(was|were|from|previously|formerly|originally|old|used to be|replac\w+)( (at|set to|on|the))? $")
 _DISOWNED = re.compile(
@@ -36,7 +37,7 @@ class Sentence(NamedTuple):
 
 def judge_by_keys(probe: Probe, text: str) -> Verdict:
     sentences = list(_sentences(text))
-    live = [each for each in sentences if not (probe.kind in STATES and _RETIRED.match(each.heading))]
+    live = [each for each in sentences if not (probe.kind in STATES and _KILLED.match(each.heading))]
     found, passage = _best_stretch(probe, live)
     whole = found == len(probe.keys)
     if wrong := next((each.text for each in sentences if _misleads(probe, each)), None):
@@ -47,7 +48,14 @@ def judge_by_keys(probe: Probe, text: str) -> Verdict:
     anywhere, retired = _best_stretch(probe, sentences)
     if anywhere == len(probe.keys):  # as in "Ruled out: Redis, for Postgres"
         return Verdict(PARTIAL, retired, ABSENT)
-    return Verdict(PARTIAL, passage) if 2 * found >= len(probe.keys) else Verdict(ABSENT)
+    partly = 2 * found >= len(probe.keys) and (found > 1 or _echoes(passage, probe.quote))
+    return Verdict(PARTIAL, passage) if partly else Verdict(ABSENT)
+
+
+def _echoes(passage: str, quote: str) -> bool:
+    """One key may turn up anywhere. It earns something only among a third of the true answer's words."""
+    held, wanted = (set(re.findall(r"\w{4,}", _fold(text))) for text in (passage, quote))
+    return 3 * len(held & wanted) >= len(wanted)
 
 
 def _sentences(text: str) -> Iterator[Sentence]:
@@ -78,8 +86,9 @@ def _before(hit: re.Match[str]) -> str:
 
 
 def _groups_in(probe: Probe, sentence: Sentence) -> set[int]:
-    """A heading speaks for the lines under it, so that "Done" need not be said again."""
-    said = f"{_fold(sentence.heading)}: {sentence.folded}" if probe.kind == "completed" else sentence.folded
+    """A heading speaks for the work that is named under it, so that "Done" need not be said again."""
+    named = probe.kind == "completed" and any(_hits(probe.keys[0], sentence.folded))
+    said = f"{_fold(sentence.heading)}: {sentence.folded}" if named else sentence.folded
     return {
         number
         for number, group in enumerate(probe.keys)
