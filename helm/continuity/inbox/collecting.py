@@ -1,6 +1,6 @@
 """One look at every drop folder and bound repository."""
 
-from pathlib import Path
+import os
 from typing import Literal
 
 from msgspec import Struct
@@ -42,8 +42,8 @@ def collect(store: Store) -> int:
 
 
 def problems_at(store: Reader, place: Place) -> list[str]:
-    if not Path(place.path).is_dir():
-        return [f"{place.path}: it is missing"]
+    if not os.access(f"{place.path}/", os.R_OK | os.X_OK):
+        return [f"{place.path}: it is missing, or closed to Helm"]
     paths = dropped_in(store, DropFolder(place.path, place.project)) if place.kind == "folder" else [place.path]
     marks = {path: find_mark(store, place.project, path) for path in paths}
     return [f"{well_formed(path)}: {mark.problem}" for path, mark in marks.items() if mark.problem]

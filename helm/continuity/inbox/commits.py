@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from helm.continuity.inbox.marks import Mark, find_mark, save_mark
-from helm.continuity.inbox.receiving import own_words, receive
+from helm.continuity.inbox.receiving import receive, without_echoes
 from helm.continuity.revival.repositories import Unreadable, git
 from helm.home.locks import yield_to_turns
 from helm.memory.words import Source
@@ -67,11 +67,11 @@ def _commits(folder: str, tips: Sequence[str], known: Sequence[str], most: int) 
 def _take(tx: Transaction, project: str, folder: str, commit: Commit, added: set[str]) -> None:
     """A rebase gives a commit another hash, and keeps its author, time and message: that is no new return."""
     key, rebased = key_of("commit", project, commit.hash), key_of("commit", project, *commit[1:])
-    text = abridged(mask(own_words(commit.message))[0], LONGEST_MESSAGE)
+    text = abridged(mask(without_echoes(commit.message))[0], LONGEST_MESSAGE)
     if not text or tx.event_under(key) or tx.event_under(rebased) not in (None, *added):
         return
     now = time.time()
-    at = datetime.fromtimestamp(min(int(commit.authored), now) if commit.authored.isdecimal() else now, UTC)
+    at = datetime.fromtimestamp(min(float(commit.authored), now) if commit.authored.isdecimal() else now, UTC)
     source = Source("commit", folder, message_id=commit.hash)
     event = receive(tx, project, text, source, one_line(commit.author), key, at)
     tx.spend_key(rebased, event.id)

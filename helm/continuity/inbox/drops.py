@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from helm.continuity.inbox.marks import Mark, find_mark, save_mark
-from helm.continuity.inbox.receiving import own_words, receive
+from helm.continuity.inbox.receiving import receive, without_echoes
 from helm.continuity.inbox.records import Connected, DropFolder, drop_folders
 from helm.errors import BadInput
 from helm.home.locks import yield_to_turns
@@ -76,15 +76,17 @@ def dropped_in(store: Reader, folder: DropFolder) -> Iterator[str]:
 def collect_drops(store: Store, folder: DropFolder) -> int:
     added = 0
     for path in dropped_in(store, folder):
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, PermissionError):
             if (stamp := stamp_of(path)) != find_mark(store, folder.project, path).stamp:
                 added += _collect(store, folder.project, Path(path), stamp)
     return added
 
 
 def _collect(store: Store, project: str, path: Path, stamp: str) -> bool:
-    changed = min(path.stat().st_mtime, time.time())
-    time.sleep(max(0, changed + QUIET - time.time()))
+    written, now = path.stat().st_mtime, time.time()
+    if 0 <= now - written < QUIET:
+        time.sleep(written + QUIET - now)
+    changed = max(0, min(written, now))
     try:
         content = _content(path)
         text, problem = _text(content, well_formed(str(path))), None
@@ -121,7 +123,7 @@ def _text(content: bytes, path: str) -> str:
         text = "\0"
     if "\0" in text:
         raise Unreadable("it is not text in UTF-8; save it as that")
-    if not (text := own_words(_talk_in(content, path) or text)):
+    if not (text := without_echoes(_talk_in(content, path) or text)):
         raise Unreadable("it has no text of its own")
     return text
 

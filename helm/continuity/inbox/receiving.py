@@ -9,6 +9,7 @@ from helm.memory.words import Source, well_formed
 from helm.projects.lineage import members
 from helm.store.events import SHORT_ID, Authority, Event
 from helm.store.ledger import Reader, Transaction, listed
+from helm.store.masking import mask
 from helm.sweep.formats.wrappers import peel
 
 SPEAKER = "a return"  # who recall and chat say that it came from, whatever name the sender gives
@@ -26,13 +27,14 @@ _HANDOFF = re.compile(
 )
 
 
-def own_words(text: str) -> str:
-    """Without any capsule that it echoes, since Helm does not feed on its own output."""
+def without_echoes(text: str) -> str:
+    """Less any capsule that it quotes, since Helm does not feed on its own output."""
     return peel(well_formed(text))[1].strip()
 
 
 def proposals_in(text: str) -> tuple[str, ...]:
-    found = dict.fromkeys(_unwrapped(match[1]) for match in _PROPOSAL.finditer(text))
+    plain = mask(text)[0].replace("\N{NO-BREAK SPACE}", " ")  # masked whole, since a part of a key goes unrecognised
+    found = dict.fromkeys(_unwrapped(match[1]) for match in _PROPOSAL.finditer(plain))
     return tuple(proposal for proposal in found if len(proposal) <= LONGEST_PROPOSAL)[:MOST_PROPOSALS]
 
 

@@ -7,7 +7,7 @@ from helm.memory.decisions.reasons import reason_in, rejected_in
 from helm.memory.decisions.rulings import Decided, Decision, find_decision
 from helm.memory.sentences import sentences
 from helm.memory.statements.readings import statement_id
-from helm.memory.words import Artifact, Message, checked
+from helm.memory.words import Artifact, Message, own_words
 from helm.store.events import SHORT_ID, Authority
 from helm.store.ledger import Store
 
@@ -24,7 +24,9 @@ def accept(store: Store, return_id: str, text: str | None = None, pick: int | No
     with store.write() as tx:
         came = find_return(tx, return_id)
         words = (
-            Artifact(_proposal(came, pick), BY_COMMAND) if text is None else Message(checked(text).strip(), BY_COMMAND)
+            Artifact(_proposal(came, pick), BY_COMMAND)
+            if text is None
+            else Message(own_words(text).strip(), BY_COMMAND)
         )
         for earlier in (find_decision(tx, decision) for decision in came.decisions):
             if (earlier.text, earlier.status) == (words.text, "in_force"):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from helm.continuity.inbox.receiving import LONGEST_PROPOSAL, MOST_PROPOSALS, handoff_named, own_words, receive
+from helm.continuity.inbox.receiving import LONGEST_PROPOSAL, MOST_PROPOSALS, handoff_named, receive, without_echoes
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.home.tokens import Caller
 from helm.memory.words import LONGEST_TURN, Source, well_formed
@@ -54,8 +54,8 @@ def post_return(
         raise TooLarge(
             f"A return may have at most {MOST_PROPOSALS} proposals, of {LONGEST_PROPOSAL:,} characters each."
         )
-    proposals = [words for proposal in proposals if (words := " ".join(own_words(proposal).split()))]
-    if not (text := own_words(text)):
+    proposals = [words for proposal in proposals if (words := " ".join(without_echoes(proposal).split()))]
+    if not (text := without_echoes(text)):
         raise BadInput("The return has no text of its own.")
     # Recall searches the text, and `forget --query` reads it.
     text = "\n".join([text, *(f"Proposal: {proposal}" for proposal in proposals if proposal not in text)])
