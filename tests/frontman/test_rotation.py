@@ -13,7 +13,7 @@ from helm.frontman.conversations import Conversations
 from helm.frontman.replies import Request, conversation_id
 from helm.frontman.rotation import rotate
 from helm.frontman.window import MOST_CARRIED, NOTES, Windows
-from helm.home.settings import Settings
+from helm.home.settings import Seats, Settings
 from helm.memory.forgetting import forget
 from helm.memory.promises.matters import State
 from helm.memory.promises.owed import mark, promises
@@ -25,6 +25,8 @@ from helm.seats.local import LocalModel
 from helm.store.events import Authority
 from tests.conftest import CHECKOUT
 from tests.frontman.test_turn import awake, turn
+from tests.frontman.test_voice import chatting
+from tests.providers import Says
 
 CHAT = conversation_id("c")
 KILLED = """
@@ -171,3 +173,21 @@ def test_a_running_frontman_reads_the_capsule_ahead_and_takes_in_no_echo_or_asid
         assert turn(frontman, "What is the capital of France?", "c").route == "chat"
         assert voice.model.last_evaluated < 20
         assert not store.rows("SELECT 1 FROM payloads WHERE body LIKE '%zebrawood%'")
+
+
+def test_the_command_rotates_the_latest_chat_and_marks_what_it_prints(helm, store):
+    say(store, "We decided to call the boat Petrel.")
+    rotated = helm.json("rotate")
+    assert rotated["conversation"] == CHAT
+    assert rotated["notes"] == marked("Decisions: We decided to call the boat Petrel.")
+
+
+def test_a_seated_engine_is_sent_the_longer_capsule(models, home, provider):
+    with chatting(home, seats=Seats(frontman=f"vllm:m@{provider.url}")) as chat:
+        said = say(chat.store, "Hello.")
+        brief, full = ((Line(Section.DONE, text, (said.id,)),) for text in ("In brief.", "In full."))
+        with chat.store.write() as tx:
+            tx.append(Rotated(said.id, brief, full), Authority.INFERRED, conversation=CHAT, parents=[said.id])
+        provider.script[:] = [Says("Three lines, sir.")]
+        assert chat("What is a haiku?", CHAT) == "Three lines, sir."
+        assert "Done: In full." in str(provider.requests[-1])

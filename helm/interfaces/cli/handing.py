@@ -65,6 +65,7 @@ def rotate(
     as_json: AsJson = False,
 ) -> None:
     """Give a chat a fresh window, which opens with a capsule of the talk so far."""
+    from helm.continuity.capsule.lines import marked
     from helm.frontman import rotation
     from helm.home.settings import load_settings
     from helm.interfaces.cli.progress import progress_bar
@@ -73,10 +74,11 @@ def rotate(
     with progress_bar("Indexing") as show:
         event = rotation.rotate(store, load_settings(store.home), conversation, show)
     lines = event.payload.brief
+    notes = marked("\n".join(f"{line.section}: {line.text}" for line in lines)) if lines else ""
     if as_json:
-        emit_json({"id": event.id, "conversation": event.conversation, "lines": lines})
+        emit_json({"id": event.id, "conversation": event.conversation, "notes": notes})
         return
     kept = "its last exchange and these notes" if lines else "its last exchange; nothing in it needed a note"
     say(f"Rotated chat {event.conversation}. Its window now has {kept}.")
-    for line in lines:
-        dim(f"  {line.section}: {line.text}")
+    if notes:
+        dim(notes)
