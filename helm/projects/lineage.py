@@ -1,4 +1,4 @@
-"""How projects are related, and so what each may read. The view `project_reads` is the one definition of that."""
+"""How projects are related, and so what each may read. The table `project_reads` is the one definition of that."""
 
 from datetime import datetime
 from typing import Literal, get_args
@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from helm.projects.identity import ProjectNamed, project_names
+from helm.projects.reach import work_out_reach
 from helm.projects.vocabulary import Reworded, project_term
 from helm.store.events import Event, Payload
 from helm.store.ledger import Reader, Transaction
@@ -157,14 +158,17 @@ def _linked(tx: Transaction, event: Event[Linked]) -> None:
 def _proposed(tx: Transaction, event: Event[MergeProposed]) -> None:
     merge = event.payload
     tx.execute("INSERT INTO project_merges VALUES (?, ?, ?, ?)", event.seq, event.project, merge.target, merge.referral)
+    work_out_reach(tx)
 
 
 def _granted(tx: Transaction, event: Event[Granted]) -> None:
     grant = event.payload
     tx.execute("INSERT INTO project_grants VALUES (?, ?, ?, ?)", event.seq, event.project, grant.reader, grant.stands)
+    work_out_reach(tx)
 
 
 LINEAGE = Feature(
-    tables=("project_links", "project_merges", "project_grants", "project_terms"),
+    tables=("project_links", "project_merges", "project_grants", "project_terms", "project_reads"),
     projectors={Linked: _linked, MergeProposed: _proposed, Granted: _granted, Reworded: project_term},
+    scrub=work_out_reach,
 )

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from helm.projects.identity import ensure_project
+from helm.projects.reach import work_out_reach
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Store, Transaction, listed
 from helm.store.schema import Feature
@@ -56,6 +57,7 @@ def must_stay_local(store: Reader, project: str | None, events: list[str]) -> bo
 
 def _set(tx: Transaction, event: Event[Policy]) -> None:
     tx.execute("INSERT INTO policies VALUES (?, ?, ?)", event.seq, event.project, event.payload.local_only)
+    work_out_reach(tx)
 
 
 POLICIES = Feature(tables=("policies",), projectors={Policy: _set})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from helm.errors import BadInput
 from helm.projects.lineage import owns
+from helm.projects.reach import work_out_reach
 from helm.store.events import Authority, Event, Payload
 from helm.store.ledger import Reader, Store, Transaction
 from helm.store.schema import Feature
@@ -58,6 +59,7 @@ def _referred(tx: Transaction, event: Event[Referred]) -> None:
 def _ruled(tx: Transaction, event: Event[ReferralRuled]) -> None:
     ruling = event.payload
     tx.execute("INSERT INTO referral_rulings VALUES (?, ?, ?)", event.seq, ruling.referral, ruling.accepted)
+    work_out_reach(tx)
 
 
 REFERRALS = Feature(

@@ -89,19 +89,11 @@ WITH RECURSIVE kept (project) AS (
     UNION SELECT source FROM kept JOIN accepted_merges ON target = project
 ) SELECT project FROM kept;
 
--- Neither a merge nor a grant carries local-only text into a project that is not local-only.
-CREATE VIEW project_members AS
-WITH RECURSIVE
-    joined AS MATERIALIZED (
-        SELECT source, target FROM accepted_merges WHERE source NOT IN local_projects OR target IN local_projects
-    ),
-    within (reader, source) AS (
-        SELECT target, source FROM joined
-        UNION SELECT reader, joined.source FROM within JOIN joined ON target = within.source
-    )
-SELECT reader, source FROM within;
+CREATE TABLE project_reads (
+    reader TEXT NOT NULL,
+    source TEXT NOT NULL,
+    merged INTEGER NOT NULL, -- or else granted
+    PRIMARY KEY (reader, source, merged)
+) STRICT, WITHOUT ROWID;
 
--- The one definition of what a project may read besides itself.
-CREATE VIEW project_reads AS
-SELECT reader, source FROM project_members
-UNION ALL SELECT reader, source FROM standing_grants WHERE source NOT IN local_projects OR reader IN local_projects;
+CREATE VIEW project_members AS SELECT reader, source FROM project_reads WHERE merged;
