@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from helm.continuity.capsule.building import build_capsule
+from helm.continuity.inbox.receiving import receive
 from helm.continuity.revival.bindings import bind, bindings, conversations, unbind
 from helm.continuity.revival.boundaries import MOST_DORMANT, take_due
 from helm.continuity.revival.checkpoints import latest_checkpoint, take_checkpoint
@@ -18,15 +19,18 @@ from helm.continuity.revival.resurrection import resurrect
 from helm.dream.schedule import Dreamer
 from helm.errors import BadInput
 from helm.memory.statements.readings import CURSOR
+from helm.memory.truth.conflicts import Conflicted
 from helm.memory.words import Message, Source, ToolCall, remember
 from helm.orders import queue
 from helm.orders.events import Filed
 from helm.projects.identity import ensure_project, find_project, project_of_folder
+from helm.projects.linking import grant, link
 from helm.projects.merging import merge
 from helm.projects.naming import rename
 from helm.store.erase import erase
 from helm.store.events import Authority
 from helm.store.rebuild import rebuild
+from tests.interfaces.web.visitor import visiting
 
 RULING = "I've decided we ship as a single binary, because customers can't install runtimes."
 
@@ -266,6 +270,45 @@ def test_a_proposal_is_not_accepted_and_no_other_project_shows(store, talk):
     assert len(conversations(store, heron)) == 1
     merge(store, other, heron)
     assert "Zurich" in answers(store, heron)[3]
+
+
+def test_what_waits_on_the_operator_comes_first_and_a_return_only_proposes(store, heron, tmp_path):
+    with store.write() as tx:
+        came = receive(tx, heron, "A draft.", Source("drop"), "draft.md", b"key", proposals=["Fire at cone 6."])
+    said = answers(store, heron)
+    assert ("cone 6" in said[4], "cone 6" in said[3], "helm inbox" in said[9]) == (True, False, True)
+    assert "A draft." in str(accept(store, came.id, None, tmp_path))
+    assert "cone 6" not in answers(store, heron)[3]
+    work(store, "heron")
+    queue.ask_operator(store, queue.claim_next(store, "agent", external=True), "ask", "Which kiln?")
+    said = answers(store, heron)
+    assert ("Which kiln?" in said[7], "waiting order" in said[9]) == (True, True)
+
+
+def test_a_conflict_blocks_and_a_granted_project_stays_out(store, talk):
+    talk("The kiln is in the east shed.", "My supplier is Harrow Clay.", project="heron")
+    talk("I've decided the vault stays in Zurich.", project="other")
+    heron = find_project(store, "heron")
+    grant(store, find_project(store, "other"), heron)
+    with store.write() as tx:
+        earlier, later = tx.column("SELECT DISTINCT id FROM statements WHERE project = ? ORDER BY said", heron)
+        tx.append(Conflicted(earlier, later, 0.9), Authority.INFERRED, project=heron)
+    said = answers(store, heron)
+    assert ("conflicts with the later" in said[7], "helm conflicts" in said[9]) == (True, True)
+    assert "Zurich" not in str(said)
+
+
+def test_the_page_shows_open_returns_and_lineage(tmp_path):
+    with visiting(tmp_path / "home") as visitor:
+        assert "no projects yet" in visitor.reads("projects")
+        with visitor.store.write() as tx:
+            heron, egret = ensure_project(tx, "heron"), ensure_project(tx, "egret")
+            came = receive(tx, heron, "<b>A draft.</b>", Source("drop"), "draft.md", b"key")
+        link(visitor.store, egret, "forked_from", heron)
+        page = visitor.reads(f"projects/{heron}")
+        assert "Open returns 1 in helm inbox <b>A draft.</b>" in page
+        assert "Lineage egret forked from heron" in page
+        assert "<b>A draft.</b>" in visitor.reads(f"projects/records/{came.id}")
 
 
 def test_the_commands(helm, repo):

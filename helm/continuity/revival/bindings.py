@@ -102,7 +102,7 @@ def note_verified(tx: Transaction, binding: Binding, found: Verified) -> None:
 
 
 def differs(found: Verified, last: Event[Verified] | None) -> bool:
-    was = last and last.payload
+    was = last.payload if last else None
     return was is None or (was.head, was.branch, was.dirty) != (found.head, found.branch, found.dirty)
 
 

@@ -18,7 +18,8 @@ _AS_A_COMMAND = r"""(?:^|["':;&|(]|\\n)\s*(?:npx )?"""
 _MARKS = {
     "branch merge": re.compile(_AS_A_COMMAND + r"(?:git merge|gh pr merge|glab mr merge)(?![\w-]| --abort)", re.M),
     "deployment": re.compile(
-        _AS_A_COMMAND + r"(?:(?:npm|pnpm|yarn|cargo|uv|poetry) publish|twine upload|(?:kubectl|terraform) apply"
+        _AS_A_COMMAND
+        + r"(?:(?:npm|pnpm|yarn|cargo|uv|poetry)(?: run)? publish|twine upload|(?:kubectl|terraform) apply"
         r"|vercel (?:deploy|--prod)|(?:fly|flyctl|netlify|wrangler|firebase|make|npm run) deploy|gh release create)\b",
         re.M,
     ),

@@ -65,19 +65,18 @@ class Dossier:
 
 
 def gather(store: Reader, project: str, capsule: Capsule, now: datetime) -> Dossier:
-    among = members(store, project)
     return Dossier(
         store=store,
         project=project,
         name=project_names(store)[project],
-        scope=listed(among),
+        scope=listed(members(store, project)),
         now=now,
         capsule=capsule,
         state=state_of(store, project, capsule),
         latest=latest_checkpoint(store, project),
         places=checked_bindings(store, project),
         chats=conversations(store, project),
-        waiting=[each for member in among for each in returns(store, member, open_only=True)],
+        waiting=returns(store, project, open_only=True),
         working=working_result(store, project, capsule),
         accepted=accepted_results(store, project),
         reword=rewording(store, project),

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from helm.continuity.capsule.lines import Section
+from helm.continuity.revival.bindings import AMONG
 from helm.continuity.revival.canon import research
 from helm.continuity.revival.dossier import SHOWN, Dossier, Sentence
 from helm.continuity.revival.freshness import STALE, Checked
 from helm.continuity.revival.records import State
 from helm.memory.truth.conflicts import conflicts
-from helm.memory.truth.stale import stale_statements
 from helm.orders.records import find_order
 from helm.prose import counted, day
 from helm.store.events import SHORT_ID
 
 DORMANT = 14  # days
 
+_STALE = f"SELECT count(DISTINCT id) FROM stale_statements CROSS JOIN statements ON id = statement WHERE {AMONG}"
 _FIELDS = {
     "decisions": "the decisions",
     "plan": "the objective",
@@ -54,8 +55,8 @@ def evidence(facts: Dossier) -> Iterator[Sentence]:
             text = f"{verdict or 'Unknown'}: {each.binding.target} {how.get(each.freshness, each.detail)}."
             yield Sentence(text, (each.binding.id,))
     yield from research(facts, "established", "Research established:")
-    if stale := stale_statements(facts.store, facts.project):
-        yield Sentence(f"{facts.command('stale --project')} lists {counted(len(stale), 'statement')} flagged as stale.")
+    if stale := facts.store.value(_STALE, facts.scope):
+        yield Sentence(f"{facts.command('stale --project')} lists {counted(stale, 'statement')} flagged as stale.")
     for event in facts.latest.untrusted[:SHOWN]:
         yield Sentence("A checkpoint does not match its digest, and is not trusted.", (event,))
 
@@ -113,7 +114,7 @@ def _obstacles(facts: Dossier) -> Iterator[Sentence]:
         how = "waits for your answer to" if order.status == "waiting" else "failed:"
         why = facts.quoted(order.question or order.error or "")
         yield Sentence(f"The order {facts.quoted(order.text)} {how} {why}", (order.id,))
-    for conflict in [each for each in conflicts(facts.store, facts.project) if each.event in facts.state.conflicts][:SHOWN]:
+    for conflict in conflicts(facts.store, facts.project, SHOWN, own=True):
         earlier, later = conflict.statements
         text = f"{facts.quoted(earlier.text)} conflicts with the later {facts.quoted(later.text)}"
         yield Sentence(text, (earlier.message, later.message))

@@ -8,6 +8,7 @@ from helm.continuity.capsule.lines import Capsule, Section
 from helm.continuity.revival.bindings import AMONG, bindings, last_verified
 from helm.continuity.revival.records import State
 from helm.continuity.revival.results import accepted_results, working_result
+from helm.memory.truth.conflicts import conflicts
 from helm.projects.lineage import members
 from helm.store.ledger import Reader, listed
 
@@ -25,9 +26,6 @@ _BLOCKED = f"""SELECT seq FROM orders WHERE {AMONG} AND status = 'waiting' UNION
                        SELECT coalesce(max(seq), 0) FROM orders WHERE {AMONG} AND status IN ('answered', 'closed')
                    ) ORDER BY seq DESC LIMIT {FAILURES}
                )"""
-_CONFLICTS = f"""SELECT seq FROM open_conflicts AS c
-                 WHERE EXISTS (SELECT 1 FROM statements WHERE id = c.earlier AND {AMONG})
-                     AND EXISTS (SELECT 1 FROM statements WHERE id = c.later AND {AMONG})"""
 _RECEIPTS = f"""SELECT receipts.seq FROM receipts JOIN posts ON posts.id = post
                 WHERE {AMONG} AND delivered AND kind = 'result' ORDER BY 1 DESC LIMIT {RECEIPTS}"""
 
@@ -49,7 +47,7 @@ def state_of(store: Reader, project: str, capsule: Capsule) -> State:
         accepted=tuple(result.event for result in accepted_results(store, project)[:1]),
         orders=selected(_ORDERS),
         blocked=selected(_BLOCKED),
-        conflicts=selected(_CONFLICTS),
+        conflicts=tuple(conflict.event for conflict in conflicts(store, project, own=True)),
         bindings=(*bound, *(last.id for each in bound if (last := last_verified(store, each)))),
         receipts=selected(_RECEIPTS),
         next=cited(Section.NEXT, Section.OPEN),

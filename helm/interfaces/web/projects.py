@@ -12,7 +12,7 @@ from helm.errors import BadInput
 from helm.interfaces.web.pages import Pages
 from helm.interfaces.web.paging import Paged
 from helm.projects.identity import project_names
-from helm.projects.lineage import edges, members, naming_history
+from helm.projects.lineage import edges, naming_history
 from helm.store.ledger import listed
 from helm.store.log import log_lines
 
@@ -47,7 +47,7 @@ def add(router: APIRouter, pages: Pages) -> None:
         surface = resurrect(store, project, capsule, datetime.now(UTC))
         cited = [event for answer in surface.answers for said in answer.sentences for event in said.evidence]
         sql = "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?)) AND type IN ('message', 'artifact')"
-        waiting = [each for member in members(store, project) for each in returns(store, member, open_only=True)]
+        waiting = returns(store, project, open_only=True)
         return pages.render(
             "project.html",
             "projects",
