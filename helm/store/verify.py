@@ -21,6 +21,7 @@ class Verdict(Struct, frozen=True):
 
 def verify(store: Store) -> Verdict:
     """Damage raises the alarm, which stops writes. A clean result lowers it."""
+    store.close()  # FTS5 checks its index against what a connection last saw of it, and takes a change for damage
     try:
         lost = store.lost_head()
         with store.snapshot():

@@ -149,6 +149,7 @@ def test_a_transcript_that_both_swept_stays_single_and_takes_the_verdict(store, 
     ("damage", "reason"),
     [
         (lambda lines: [line.replace(b"two", b"ten") for line in lines], "line 3 was edited"),
+        (lambda lines: lines[1:], "line 1 was dropped"),
         (lambda lines: lines[:2] + lines[3:], "line 3 was dropped"),
         (lambda lines: [lines[0], lines[2], lines[1], *lines[3:]], "line 2 was dropped or moved"),
         (lambda lines: lines[:-1], "cut short after line 4"),
@@ -163,7 +164,7 @@ def test_damage_is_named_before_anything_is_stored(store, other, tmp_path, damag
     export(store, file := tmp_path / "a.jsonl")
     file.write_bytes(b"".join(damage(file.read_bytes().splitlines(keepends=True))))
     with pytest.raises(BadInput, match=reason):
-        import_export(other, file)
+        import_export(other, export_at(file))
     assert other.head().seq == 0
 
 

@@ -1,4 +1,5 @@
 import re
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from helm.memory.words import Message, Source, remember
 from helm.store.events import Authority, Envelope
 from helm.store.ledger import StoreDamaged
 from helm.store.verify import verify
+from helm.wiring import open_store
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=15)
 
@@ -133,3 +135,12 @@ def test_a_crash_between_a_commit_and_its_anchor_is_not_damage(store):
     fill(store)
     store.anchor.reset(earlier)
     assert verify(store).ok
+
+
+def test_another_writer_since_a_search_is_not_taken_for_damage(store):
+    with closing(open_store(store.home)) as writer:
+        for n in range(42):
+            remember(writer, f"word {n}", Authority.OPERATOR)
+            if n == 14:
+                assert store.rows("SELECT rowid FROM keywords('word')")
+    assert verify(store).problems == []

@@ -117,10 +117,10 @@ def _seal(previous: bytes, content: bytes) -> bytes:
 
 
 def _checked(path: Path, place: int, line: bytes, shape: _Any, previous: bytes, last: int) -> bytes:
-    if not last and shape.helm_export != FORMAT:
-        raise refusal(path, "it is not in a format that this Helm knows; upgrade Helm")
     if shape.line != last + 1:
         raise refusal(path, f"line {last + 1} was dropped or moved")
+    if not last and shape.helm_export != FORMAT:
+        raise refusal(path, "it is not in a format that this Helm knows; upgrade Helm")
     content, _, written = line.rpartition(_SEAL)
     if written != (seal := _seal(previous, content)) + b'"}':
         raise refusal(path, f"line {place} was edited, or saved again by another program")

@@ -84,7 +84,8 @@ class _Pages:
                     yield from (f"## {self._name(project)} · {field}", _fenced("\n".join(lines)))
 
     def _turns(self, conversation: str | None, project: str | None) -> Iterator[Event[Words]]:
-        sql = f"""SELECT seq FROM events WHERE {_SPOKEN} AND +project IS ?2 AND conversation IS ?3
+        same = "IS" if conversation is None else "="  # only the second can use the index
+        sql = f"""SELECT seq FROM events WHERE {_SPOKEN} AND +project IS ?2 AND conversation {same} ?3
                   ORDER BY unixepoch(said_at), seq"""
         for seq in self._store.column(sql, _TYPES, project, conversation):
             yield from (e for e in self._store.events(Words, "WHERE seq = ?", seq) if self._choice.holds(e.id))

@@ -39,7 +39,8 @@ def import_(paths: list[Path], project: IntoProject = None, mine: Mine = False, 
     if file := next(filter(None, map(export_at, paths)), None):
         if len(paths) > 1 or project is not None or mine:
             raise BadInput(f"{file} is Helm's own export; import it alone, without --project or --mine.")
-        return take_in(store, file, as_json)
+        take_in(store, file, as_json)
+        return
     lower_priority()
     try:
         with progress_bar("Reading") as show:

@@ -4,7 +4,8 @@ import re
 
 PAGE_MARK = "<!-- helm_export -->"
 
-_EVENTS = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"helm_export"\s*:')
+# The header, or an event if the header has been lost.
+_EVENTS = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*(?:"helm_export"\s*:|"line":\d+,"id":"[0-9a-f]{24}","type":)')
 
 
 def holds_events(head: bytes) -> bool:
