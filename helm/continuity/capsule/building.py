@@ -14,7 +14,7 @@ from helm.prose import counted, day, one_line
 from helm.store.ledger import Store
 
 SMALLEST, LARGEST = 500, 200_000  # characters
-ROOMY = 2000  # the budget from which the capsule says how to read it
+ROOMY = 4000  # the budget from which the capsule says how to read it
 
 _KEY = (
     f"Decisions and constraints are the operator's, as are lines marked “{OPERATOR.strip()}”. Other quoted lines are an "
@@ -32,16 +32,16 @@ def build_capsule(store: Store, project: str | None, conversation: str | None = 
         scope = Scope(members(store, project) if project else (), conversation)
         talk = talk_in(store, scope)
         pieces = [*tracked(store, scope), *pieces_of(talk)]
+        latest = "SELECT max(seq) FROM project_names WHERE project = ? AND NOT alias"
         named = store.rows(
-            "SELECT name, id FROM project_names JOIN events USING (seq) WHERE seq = (SELECT max(seq) FROM project_names WHERE project = ? AND NOT alias)",
-            project,
+            f"SELECT name, id FROM project_names JOIN events USING (seq) WHERE seq = ({latest})", project
         )
         reword = rewording(store, project) if project else str
     orientation = _orientation(named[0][0] if named else None, talk) + (
         f" {_KEY}" if budget >= ROOMY and pieces else ""
     )
     empty = Capsule(orientation, (), tuple(event for _, event in named))
-    worded = [replace(piece, text=reword(piece.text)) for piece in pieces]
+    worded = [p if (text := reword(p.text)) == p.text else replace(p, text=text) for p in pieces]
     return Capsule(orientation, chosen(worded, budget - len(empty.text)), empty.naming)
 
 

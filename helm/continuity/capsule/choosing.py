@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -13,10 +14,11 @@ from helm.continuity.capsule.lines import Line, Section, heading
 from helm.memory.entities.lexicon import is_ordinary
 from helm.memory.terms import FUNCTION_WORDS, indexable, stem
 
-AGAIN = 0.72  # what a word is worth each further time that it is said
+AGAIN = 0.55  # what a word is worth each further time that it is said
 EXACT = 1.4  # what a name, a number or an identifier is worth, against an ordinary word
 RECURS = 0.6  # what a word gains as the messages that hold it multiply
 SATED = 900  # characters of one message, after which the rest of it is worth a third as much
+FIRST = 4  # what a piece gains while its section is empty
 MOST_LEADS = 3
 GAP = " … "
 
@@ -37,6 +39,10 @@ class Piece:
     place: int = 0  # in its message; neighbours there are joined
     lead: int | None = None  # the place of an earlier piece that is shown whenever this is
 
+    @cached_property
+    def terms(self) -> dict[str, bool]:
+        return terms_of(self.text)
+
 
 def chosen(pieces: Sequence[Piece], budget: int) -> list[Line]:
     """Greedy, by new words for each character. Pieces of one message and section share a line, and so its cost."""
@@ -44,7 +50,10 @@ def chosen(pieces: Sequence[Piece], budget: int) -> list[Line]:
         return []
     rows, words, worth = _words_in(pieces)
     holders, held = np.array([(n, one) for n, own in enumerate(_with_leads(pieces)) for one in own]).T
-    weights, sizes = np.array([p.weight for p in pieces], float), np.array([len(p.text) + len(GAP) for p in pieces])
+    weights, sizes = (
+        np.array([p.weight for p in pieces], float),
+        np.array([len(p.text) + len("." + GAP) for p in pieces]),
+    )
     lines = np.unique([f"{p.section} {p.evidence[0]}" for p in pieces], return_inverse=True)[1]
     messages = np.unique([p.evidence[0] for p in pieces], return_inverse=True)[1]
     sections = np.unique([p.section for p in pieces], return_inverse=True)[1]
@@ -55,6 +64,7 @@ def chosen(pieces: Sequence[Piece], budget: int) -> list[Line]:
         gains = np.bincount(rows, worth[words], len(pieces)) * weights * ~taken
         costs = np.bincount(holders, (sizes * ~taken)[held]) + new_line
         merit = np.bincount(holders, gains[held]) / (costs + 15) * (~taken & (costs + new_section <= budget))
+        merit[new_section > 0] *= FIRST
         if merit[best := int(merit.argmax())] <= 0:
             return _lines([piece for piece, kept in zip(pieces, taken, strict=True) if kept])
         budget -= costs[best] + new_section[best]
@@ -83,7 +93,7 @@ def _with_leads(pieces: Sequence[Piece]) -> Iterator[list[int]]:
 
 def _words_in(pieces: Sequence[Piece]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Which piece holds which word, and each word's worth: more if it keeps coming up."""
-    terms = [terms_of(piece.text) for piece in pieces]
+    terms = [piece.terms for piece in pieces]
     exact = {term: rare for own in terms for term, rare in own.items()}
     uses = Counter(term for term, _ in {(t, p.evidence[0]) for p, own in zip(pieces, terms, strict=True) for t in own})
     numbers = {term: n for n, term in enumerate(exact)}
@@ -110,4 +120,4 @@ def _followed_by(piece: Piece, following: Piece | None) -> str:
     introduces = piece.text.endswith(":") and following is not None and (adjoins or following.lead == piece.place)
     text = piece.text if introduces else piece.text.rstrip(":,;")
     text += "" if introduces or text.rstrip("\"”')").endswith((".", "?", "!", "…", "。")) else "."
-    return text + ("" if following is None else " " if adjoins or introduces else GAP[:-1] + " ")
+    return text + ("" if following is None else " " if adjoins or introduces else GAP)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from helm.continuity.capsule import cues
 from helm.continuity.capsule.choosing import terms_of
@@ -51,6 +52,14 @@ class Exchange:
         return not self.said[-1].typed and self.said[-1].opens_with("completed", cues.REPORTS, 3)
 
     @cached_property
+    def cut_short(self) -> bool:
+        """A question has had no reply, or the assistant was still at work."""
+        closing = self.said[-1]
+        if closing.typed:
+            return any(is_question(remark.text) for remark in closing.remarks)
+        return not self.done and any(cues.NARRATES.match(r.text) or r.text.endswith(":") for r in closing.remarks[-2:])
+
+    @cached_property
     def conceded(self) -> bool:
         return any(reply.opens_with("concession", cues.CONCEDES, 2) for reply in self.said[1:2])
 
@@ -71,7 +80,7 @@ def exchanges_in(talk: Talk) -> list[Exchange]:
         else:
             thread[-1].said.append(said)
     for thread in threads.values():
-        for exchange, following in zip(thread, thread[1:], strict=False):
+        for exchange, following in pairwise(thread):
             exchange.doubted = following.conceded
     for first in [exchange.said[0] for exchange in exchanges if exchange.said[0].typed][-1:]:
         _mark_latest(threads[first.message.conversation])

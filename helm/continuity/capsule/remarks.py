@@ -18,7 +18,8 @@ _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
 _DECORATION = re.compile(r"\*\*|[\ufe0f\u26a0\u2728\U0001f300-\U0001faff]")
 _CHEER = re.compile(
-    r"(?:(?:perfect|done|found it|interesting|honestly|(?:good|great) (?:question|point|observation|news|idea)|great|excellent|awesome|good|nice|ok(?:ay)?|alright|ah+|oh|hm+|aha|got it|i see|sure)(?:[!.,]+| [—–-])\s*)+",
+    r"(?:(?:perfect|done|found it|interesting|honestly|(?:good|great) (?:question|point|observation|news|idea)"
+    r"|great|excellent|awesome|good|nice|ok(?:ay)?|alright|ah+|oh|hm+|aha|got it|i see|sure)(?:[!.,]+| [—–-])\s*)+",
     re.I,
 )
 _LEANS = re.compile(r"(?:that|this|these|those|it|they|so|but|which|instead|otherwise|both)\b(?<!so,)", re.I)
@@ -89,7 +90,7 @@ def _row(header: list[str], cells: list[str]) -> str:
 
 def _command_in(fence: str) -> str:
     lines = [line.strip() for line in fence.splitlines()[1:] if not line.strip().startswith(("```", "#", "//"))]
-    code = "; ".join(filter(None, lines))
+    code = re.sub(r"(?<=[\w)])\n(?=\w)", "; ", "\n".join(filter(None, lines)))
     return " ".join(code.split()) if len(code) <= LONGEST_CODE else ""
 
 

@@ -42,7 +42,7 @@ def _decisions(store: Reader, scope: Scope) -> Iterator[Piece]:
         yield Piece(
             Section.CONSTRAINTS if binds else Section.DECISIONS,
             _ruling(made),
-            2 if deliberate or binds else 1.1,
+            3 if deliberate or binds else 1.6,
             evidence,
         )
 

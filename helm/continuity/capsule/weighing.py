@@ -1,21 +1,22 @@
 """Where each remark belongs in a capsule, and how much it weighs there."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 
 from helm.continuity.capsule import cues
-from helm.continuity.capsule.choosing import Piece, terms_of
+from helm.continuity.capsule.choosing import Piece
 from helm.continuity.capsule.exchanges import Exchange, Said, exchanges_in, said_in
 from helm.continuity.capsule.lines import Section
-from helm.continuity.capsule.salience import chance_of, signs_in
+from helm.continuity.capsule.overtaken import as_it_stands
 from helm.continuity.capsule.talk import SURE, Talk
 from helm.memory.sentences import is_question
 from helm.store.events import Authority
 
 OPERATOR = "Operator: "
 UNDER_WAY = 4  # the last exchanges, whose proposals may still be taken up
-SAME_MATTER = 0.5  # the share of an open item's words that a later report of work must hold to close it
 CONCESSION = 3  # remarks: the admission, what was wrong, and what is right
-POWER = 0.5
+
+_SETTLING = ("decision", "constraint", "completed", "objective")
 
 # What a summary tends to lose counts for more.
 _WORTH = dict.fromkeys(Section, 1.3) | {
@@ -30,16 +31,13 @@ _WORTH = dict.fromkeys(Section, 1.3) | {
 def pieces_of(talk: Talk) -> list[Piece]:
     """In the order in which they were said."""
     earlier = [Exchange([said_in(message, talk)]) for message in talk.earlier]
-    pieces = [
-        piece
-        for exchange, said, signs in signs_in([*earlier, *exchanges_in(talk)])
-        for piece in _pieces(exchange, said, [chance_of(own) for own in signs])
-    ]
+    exchanges = [*earlier, *exchanges_in(talk)]
+    pieces = [piece for exchange in exchanges for said in exchange.said for piece in _pieces(exchange, said)]
     old = {message.id for message in talk.earlier}
-    return _without_finished([p for p in pieces if p.section is not Section.FOUND or p.evidence[0] not in old])
+    return as_it_stands([p for p in pieces if p.section is not Section.FOUND or p.evidence[0] not in old])
 
 
-def _pieces(exchange: Exchange, said: Said, chances: Sequence[float]) -> Iterator[Piece]:
+def _pieces(exchange: Exchange, said: Said) -> Iterator[Piece]:
     message, heads = said.message, dict[Section, int]()
     speaker = f"{message.payload.speaker or 'Someone'}: " if said.typed else ""
     speaker = OPERATOR if message.authority is Authority.OPERATOR else speaker
@@ -50,13 +48,35 @@ def _pieces(exchange: Exchange, said: Said, chances: Sequence[float]) -> Iterato
             continue
         # A detail is lost on a reader who has not been told what the message is about.
         lead = remark.lead if remark.lead is not None and sections[remark.lead] is section else heads.get(section)
-        if size > 2 and not (said.typed or cues.NARRATES.match(text)):
+        if (size > 2 or cues.RETRACTS.search(text)) and not (said.typed or cues.NARRATES.match(text)):
             heads.setdefault(section, place)
-        weight = chances[place] ** POWER * _WORTH[section] * (1 if exchange.said[0].typed else 0.5)  # else a subagent's
+        weight = _WORTH[section] * _weight(exchange, said, place)
         text = f"Proposed: {text}" if section is Section.NEXT and cues.PROPOSES.search(text) else text
         yield Piece(
             section, text + (f" ({stated.standing})" if stated.standing else ""), weight, evidence, speaker, place, lead
         )
+
+
+def _weight(exchange: Exchange, said: Said, place: int) -> float:
+    remark, text = said.remarks[place], said.remarks[place].text
+    parting = exchange.from_end == 0 and said is exchange.said[-1]
+    factors = (
+        (not exchange.said[0].typed, 0.5),  # a subagent's
+        (exchange.doubted, 0.8),
+        (exchange.opening or exchange.from_end in range(UNDER_WAY), 1.3),
+        (not said.typed and said is not exchange.said[-1], 0.7),
+        (said.typed and is_question(text), 0.7),
+        (not (said.typed or parting) and (is_question(text) or cues.NARRATES.match(text)), 0.3),
+        (text.endswith(":"), 0.5),
+        (not said.typed and exchange.from_end not in range(UNDER_WAY) and cues.SUGGESTS.search(text), 0.6),
+        (remark.depth > 1, 0.8),
+        (cues.CONCEDES.search(text) and not said.typed and len(said.terms[place]) > 2, 2),
+        (said.typed and said.stated[place].kind in _SETTLING, 1.5),
+        (remark.stressed, 1.2),
+        (cues.EXPLAINS.search(text), 1.35),
+        (cues.REPORTS.search(text), 1.2),
+    )
+    return (0.6 + 0.4 * 0.85**place) * math.prod(factor for holds, factor in factors if holds)
 
 
 def _sections(exchange: Exchange, said: Said) -> Iterator[Section]:
@@ -91,24 +111,8 @@ def _section_of(exchange: Exchange, said: Said) -> Section:
     asks = len(exchange.said) > 1 or any(is_question(remark.text) for remark in said.remarks)
     if said.typed and asks and exchange.opening:
         return Section.OBJECTIVE
-    if exchange.from_end == 0 and asks and not exchange.done and (said.typed or said in exchange.said[-3:]):
+    if exchange.from_end == 0 and exchange.cut_short and (said.typed or said in exchange.said[-3:]):
         return Section.OPEN
     if said.typed and exchange.conceded:
         return Section.CORRECTED
     return Section.DONE if exchange.done else Section.FOUND
-
-
-def _without_finished(pieces: Sequence[Piece]) -> list[Piece]:
-    """What was open is not, once a later message reports work on the same matter."""
-    reported: dict[str, set[str]] = {}
-    kept = []
-    for piece in reversed(pieces):
-        if piece.section in (Section.OPEN, Section.NEXT):
-            matter = terms_of(cues.OWED.sub(" ", piece.text)).keys()
-            later = (words for message, words in reported.items() if message != piece.evidence[0])
-            if any(len(matter & words) >= SAME_MATTER * len(matter) for words in later):
-                continue
-        elif piece.section is Section.DONE or cues.REPORTS.search(piece.text):
-            reported.setdefault(piece.evidence[0], set()).update(terms_of(piece.text))
-        kept.append(piece)
-    return kept[::-1]

@@ -29,4 +29,4 @@ def capsule(
         raise BadInput(f"There is no conversation {conversation!r}; `helm show ID` gives a message's.")
     made = build_capsule(store, require_project(store, project), conversation, budget)
     made = tightened(store, load_settings(store.home), made)
-    emit_json({"text": made.text, "lines": made.lines}) if as_json else say(made.text)
+    emit_json({"text": made.text, "sources": made.sources}) if as_json else say(made.text)

@@ -28,6 +28,7 @@ from helm.store.ledger import Reader
 # report. What falls short of this but reaches DOUBTFUL is held for review.
 UNPROMPTED, SURE, DOUBTFUL = 0.7, 0.4, 0.25
 CLOSING = 8  # sentences at the end of an assistant's message, among which its offer is looked for
+REACH = 30  # messages back to a list that the operator is working through
 SHORT_REPLY = 14  # words
 
 _ADDS = re.compile(r"(?:and|also|but|plus|oh)\b", re.IGNORECASE)
@@ -61,7 +62,7 @@ class DecisionNoticer:
         if message.payload.source != BY_COMMAND:
             earlier = self._before(message.conversation, message.seq)
             table = self._table(earlier[0]) if earlier and _proposes(earlier[0]) else None
-            made = _answering(heard, earlier, table) if table else []
+            made = self._copied(heard) or (_answering(heard, earlier, table) if table else [])
             choosing = table and not made and not table.errand and (table.options or table.suggestions)
             sure = DOUBTFUL if choosing else SURE if any(map(_proposes, earlier)) else UNPROMPTED
             made += _stated(heard, UNPROMPTED if _is_document(message.payload.text) else sure, made)
@@ -76,9 +77,21 @@ class DecisionNoticer:
 
         return conclude
 
-    def _before(self, conversation: str | None, seq: int) -> list[Event[Message]]:
-        clause = "WHERE conversation = ? AND seq < ? AND type = 'message' ORDER BY seq DESC LIMIT 6"
-        return self._store.events(Message, clause, conversation, seq) if conversation else []
+    def _before(self, conversation: str | None, seq: int, most: int = 6) -> list[Event[Message]]:
+        clause = "WHERE conversation = ? AND seq < ? AND type = 'message' ORDER BY seq DESC LIMIT ?"
+        return self._store.events(Message, clause, conversation, seq, most) if conversation else []
+
+    def _copied(self, heard: Heard) -> list[_Made]:
+        """A numbered line, copied back with nothing added, picks it from whichever earlier list it was in."""
+        message, reply = heard.message, heard.sentences[0]
+        if not _NUMBERED.match(reply.text) or "\n" in message.payload.text.strip() or is_question(reply.text):
+            return []
+        own = stems_of(reply.text)
+        for earlier in filter(_proposes, self._before(message.conversation, message.seq, REACH)):
+            if any(own <= stems_of(line) for line in earlier.payload.text.splitlines()):
+                choice = Choice([reply.text[3:]], [], certain=True)
+                return [_Made(_bound(heard, reply, choice, False, earlier.id, None), reply, (earlier.id,))]
+        return []
 
     def _table(self, message: Event[Message]) -> Table:
         text = message.payload.text
@@ -119,8 +132,8 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
     own = stems_of(reply.text)
     if (
         _NUMBERED.match(reply.text)
+        and not _answers(reply)
         and 2 * len(own & stems_of(" ".join(choice.chosen))) < len(own)
-        and not table.suggestions
     ):
         return []
     asked = next((event for event in earlier if event.authority is Authority.OPERATOR), None)
@@ -163,9 +176,11 @@ def _stated(heard: Heard, sure: float, bound: Sequence[_Made]) -> Iterator[_Made
         if following and _only_rejects(following):
             absorbed, decided = following, replace(decided, rejected=decided.rejected + rejected_in(following.text))
         # Out of the blue, "rent is 900" may lay something down or may just report it.
-        flat = sure == UNPROMPTED and not _WILL.search(sentence.text)
+        willed = _WILL.search(sentence.text)
+        flat = sure == UNPROMPTED and not willed
         if not flat or chance >= sure:
-            yield _Made(replace(decided, doubtful=flat or chance < sure or is_question(sentence.text)), sentence)
+            unsure = flat or chance < (sure if willed else max(sure, SURE)) or is_question(sentence.text)
+            yield _Made(replace(decided, doubtful=unsure), sentence)
 
 
 def _only_rejects(sentence: Sentence) -> bool:

@@ -201,3 +201,9 @@ def test_a_pasted_report_rules_nothing_but_the_operators_word_on_it_does(talk):
     )
     made = talk("Anything left?", ("assistant", "The uploader is finished."), report)
     assert [decision.text for decision in made] == ["We're going with a cap of three instead of five."]
+
+
+def test_a_line_copied_from_an_earlier_list_is_not_taken_for_an_item_of_the_last(talk):
+    report = ("assistant", "Finished:\n\n1. Resized the thumbnails\n2. Checked the photos on disk")
+    [made] = talk("Where should the photos live?", ("assistant", OPTIONS), report, "2. Keep them on the NAS")
+    assert (made.text, made.rejected) == ("Keep them on the NAS", ())
