@@ -22,7 +22,8 @@ CONCEDES = _cue(
 REPORTS = _cue(
     r"^(?:done|fixed|added|updated|removed|created|implemented|committed|pushed|merged|changed|replaced|reverted|renamed|sent|booked)\b"
     r"|\b(?:i've|i have|has been|have been) (?:\w+ly |now |also )?(?:\w+ed|made|written|set|sent|built|done|put)\b"
-    r"|\btests? (?:now )?pass|\bi did\b(?! not)|\b(?:is|are|'s) (?:done|finished|written|enabled|fixed|booked|sent)\b|\b(?:is|are) now\b|\bnow (?:has|have|uses|works)\b"
+    r"|\btests? (?:now )?pass|\bi did\b(?! not)|\b(?:is|are|'s) (?:done|finished|written|enabled|fixed|booked|sent)\b"
+    r"|\b(?:is|are) now\b|\bnow (?:has|have|uses|works)\b"
 )
 EXPLAINS = _cue(
     r"\b(?:because|since|so that|root cause|caused?|the (?:\w+ )?(?:issue|problem|bug|fix|reason|culprit)|that's why|which means"

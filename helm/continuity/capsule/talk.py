@@ -47,7 +47,7 @@ class Talk(NamedTuple):
     recent: list[Event[Message]]  # in the order in which it was said
     earlier: list[Event[Message]]
     stated: dict[tuple[int, int], Stated]  # by message and place
-    count: int
+    messages: int
 
 
 def talk_in(store: Reader, scope: Scope) -> Talk:

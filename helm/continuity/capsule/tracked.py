@@ -60,7 +60,7 @@ def _promises(store: Reader, scope: Scope) -> Iterator[Piece]:
     sql = f"""SELECT DISTINCT promise FROM promise_mentions AS m WHERE EXISTS (
                   SELECT 1 FROM events WHERE seq = m.message AND {scope.condition}) ORDER BY said DESC LIMIT {MOST}"""
     ids = store.column(sql, *scope.values)
-    for project in scope.projects or [None]:
+    for project in [*scope.projects, *([] if scope.projects else [None])]:
         for promise in promises_named(store, ids, project, datetime.now(UTC)):
             first = promise.quotes[0]
             if promise.state == "open":

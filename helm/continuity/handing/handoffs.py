@@ -7,6 +7,7 @@ from msgspec import Struct
 from helm.continuity.capsule.building import build_capsule
 from helm.continuity.capsule.lines import BUDGET, Capsule, Section
 from helm.continuity.handing.records import HandedOff, fingerprint
+from helm.continuity.inbox.records import returns
 from helm.continuity.revival.checkpoints import take_checkpoint
 from helm.errors import BadInput, HelmError, NotAllowed
 from helm.projects.identity import project_names
@@ -34,6 +35,7 @@ class Handoff(Struct, frozen=True):
     digest: str
     characters: int
     response: str | None  # the swept conversation in which the capsule next turned up
+    returns: tuple[str, ...]  # those in the inbox that name it
 
 
 def hand_off(
@@ -103,6 +105,7 @@ def _described(store: Reader, events: list[Event[HandedOff]]) -> list[Handoff]:
             project_id=event.project,
             sources=event.parents,
             response=_response(store, event),
+            returns=tuple(own.id for own in returns(store, event.project) if own.handoff == event.id),
             **{field: getattr(event.payload, field) for field in HandedOff.__struct_fields__},
         )
         for event in events

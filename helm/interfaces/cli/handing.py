@@ -56,6 +56,7 @@ def handoffs(
         of = handed.project if handed.scope == "project" else f"conversation {handed.scope} of {handed.project}"
         say(f"{handed.id[:SHORT_ID]}  {day(handed.at)}  {of}, to {handed.provider}")
         taken = f"; taken up in conversation {handed.response}" if handed.response else ""
+        taken += "".join(f"; answered by return {own[:SHORT_ID]}" for own in handed.returns)
         dim(f"  {counted(handed.characters, 'character')} from {counted(len(handed.sources), 'source')}{taken}")
 
 
