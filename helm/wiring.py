@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from helm.briefing.calendar.records import CALENDARS
 from helm.briefing.records import BRIEFINGS
 from helm.continuity.certus.records import CERTUS
 from helm.continuity.handing.records import HANDOFFS
@@ -23,6 +24,7 @@ from helm.memory.truth.changes import TRUTH
 from helm.memory.truth.conflicts import CONFLICTS
 from helm.memory.truth.stale import STALENESS
 from helm.orders.events import ORDERS
+from helm.orders.phone.records import PHONE
 from helm.orders.reminders import REMINDERS
 from helm.projects.identity import PROJECTS
 from helm.projects.lineage import LINEAGE
@@ -43,8 +45,8 @@ if TYPE_CHECKING:
 SCHEMA = Schema(
     *(PROJECTS, POLICIES, REFERRALS, LINEAGE, SPENDING, AUDITIONS),
     *(PASSAGES, STATEMENTS, DATES, PROMISES, ENTITIES, TRUTH, DECISIONS, CONFLICTS, STALENESS, BELIEFS),
-    *(SOURCES, ORDERS, REMINDERS, KNOWTEXT, REVIVAL, INBOX, HANDOFFS, CERTUS),
-    *(DREAMS, RESULTS, AGENDA, BRIEFINGS, CHATS),
+    *(SOURCES, ORDERS, REMINDERS, PHONE, KNOWTEXT, REVIVAL, INBOX, HANDOFFS, CERTUS),
+    *(DREAMS, RESULTS, AGENDA, CALENDARS, BRIEFINGS, CHATS),
 )
 
 # Each module has a function of the kind's name. It is imported only by the process that runs such an order.

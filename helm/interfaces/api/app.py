@@ -14,7 +14,9 @@ from helm.errors import BadInput, HelmError, NotAllowed
 from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
 from helm.home.tokens import Caller
+from helm.interfaces.api.completions import add_completions
 from helm.interfaces.api.guard import Guard
+from helm.interfaces.api.hooks import add_hooks
 from helm.interfaces.api.inbox import add_inbox
 from helm.interfaces.api.orders import add_orders
 from helm.interfaces.api.plumbing import From, as_json
@@ -77,6 +79,8 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
     add_recall(app, frontman.recall)
     add_orders(app, store)
     add_inbox(app, store)
+    add_hooks(app, frontman)
+    add_completions(app, frontman)
     add_site(app, pages := Pages(frontman), port)
 
     @app.get("/api/status")

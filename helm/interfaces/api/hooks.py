@@ -1,0 +1,9 @@
+"""Routes."""
+
+from fastapi import FastAPI
+
+from helm.frontman.turn import Frontman
+
+
+def add_hooks(app: FastAPI, frontman: Frontman) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Helm as an MCP server."""

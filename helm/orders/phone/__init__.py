@@ -1,0 +1,1 @@
+"""What the store keeps of the operator's phone."""

@@ -1,0 +1,5 @@
+"""Events and projections."""
+
+from helm.store.schema import Feature
+
+PHONE = Feature()
