@@ -129,10 +129,10 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
     if _YES.match(reply.text):  # "Yes, but not until Friday" is no refusal, and no plain acceptance either
         choice, refuses = choice._replace(certain=choice.certain and not refuses and " but " not in reply.text), False
     # A numbered line may be a paste from another list.
-    own = stems_of(reply.text)
+    own, asked_to_pick = stems_of(reply.text), any(map(is_question, table.closing))
     if (
         _NUMBERED.match(reply.text)
-        and not _answers(reply)
+        and not asked_to_pick
         and 2 * len(own & stems_of(" ".join(choice.chosen))) < len(own)
     ):
         return []
