@@ -77,10 +77,15 @@ def claim_external(store: Store, holder: str, project: str | None) -> Taken | No
     return Taken(claim.order.id, claim.order.payload.text, claim.fence, queue.LEASE) if claim else None
 
 
-def answer_external(store: Store, order: str, text: str, fence: int | None, project: str | None = None) -> None:
+def answer_external(
+    store: Store,
+    order: str,
+    text: str,
+    fence: int | None,
+    project: str | None = None,
+    by: Authority = Authority.EXTERNAL,
+) -> None:
     """Whoever submits it, a result is an outside claim and never the operator's words."""
     filed = filing(store, order, project)
     # A fence is only a number, so it must not let a caller answer for the worker.
-    queue.accept_result(
-        store, filed, checked(text), Authority.EXTERNAL, fence if filed.payload.kind == EXTERNAL else None
-    )
+    queue.accept_result(store, filed, checked(text), by, fence if filed.payload.kind == EXTERNAL else None)

@@ -65,18 +65,16 @@ def project_of_folder(tx: Transaction, folder: str) -> str:
 
     A worktree that is kept inside its repository is that repository, and a bare number is no name.
     """
-    folder = _WORKTREE.sub("", folder)
-    parts = PureWindowsPath(folder).parts  # splits at either kind of slash
-    folder, _ = mask(folder.rstrip("/\\") or folder)
-    if bound := tx.value("SELECT project FROM project_folders WHERE folder = ?", folder):
-        return str(bound)
-    names = ["/".join(parts[-depth:])[-LONGEST_NAME:].strip("\\") for depth in range(1, len(parts) + 1)]
-    taken = "SELECT 1 FROM project_names JOIN project_folders USING (project) WHERE folded = ?"
-    names.sort(key=str.isdigit)
-    name = next((name for name in names if _fold(name) and not tx.rows(taken, _fold(name))), new_id())
-    project = ensure_project(tx, name, Authority.INFERRED)
-    tx.append(FolderBound(folder), Authority.INFERRED, project=project)
+    if bound := _bound_to(tx, folder):
+        return bound
+    project = ensure_project(tx, _name_for(tx, folder) or new_id(), Authority.INFERRED)
+    tx.append(FolderBound(_as_stored(folder)), Authority.INFERRED, project=project)
     return project
+
+
+def project_at(store: Reader, folder: Path) -> str | None:
+    """The project that `project_of_folder` would give, if it exists already. Nothing is written."""
+    return _bound_to(store, str(folder)) or find_project(store, _name_for(store, str(folder)))
 
 
 def scope_for(store: Reader, caller: Caller, name: str | None) -> str | None:
@@ -86,6 +84,25 @@ def scope_for(store: Reader, caller: Caller, name: str | None) -> str | None:
     if name is not None and find_project(store, name) != caller.project:
         raise NotAllowed("This token is limited to another project.")
     return caller.project
+
+
+def _as_stored(folder: str) -> str:
+    folder = _WORKTREE.sub("", folder)
+    return mask(folder.rstrip("/\\") or folder)[0]
+
+
+def _bound_to(store: Reader, folder: str) -> str | None:
+    project: str | None = store.value("SELECT project FROM project_folders WHERE folder = ?", _as_stored(folder))
+    return project
+
+
+def _name_for(store: Reader, folder: str) -> str:
+    """The shortest end of its path that no other folder's project is named by, or nothing."""
+    parts = PureWindowsPath(_WORKTREE.sub("", folder)).parts  # splits at either kind of slash
+    names = ["/".join(parts[-depth:])[-LONGEST_NAME:].strip("\\") for depth in range(1, len(parts) + 1)]
+    taken = "SELECT 1 FROM project_names JOIN project_folders USING (project) WHERE folded = ?"
+    names.sort(key=str.isdigit)
+    return next((name for name in names if _fold(name) and not store.rows(taken, _fold(name))), "")
 
 
 def _fold(name: str) -> str:

@@ -11,7 +11,7 @@ from helm.sweep.formats.wrappers import HELM_TAG
 BUDGET = 10_000  # characters
 REFERENCE = 8  # characters of an event's id, which `helm show` takes
 
-_TAG = re.compile(rf"<(?=/?{HELM_TAG})")
+_TAG = re.compile(rf"(?:<|&lt;|\\{{1,8}}u003[cC])(?=(?:\\{{0,8}}/)?{HELM_TAG})")  # the sweep knows it when escaped, too
 
 
 class Section(StrEnum):

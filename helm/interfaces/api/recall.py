@@ -22,11 +22,13 @@ def add_recall(app: FastAPI, recall: Recall) -> None:
         until: str | None = None,
         as_of: str | None = None,
         deep: bool = False,
+        evidence_only: bool = False,
     ) -> Response:
         query = Query(
             q,
             k,
             scope_for(recall.store, caller, project or None),
+            evidence_only=evidence_only,
             person=person,
             kind=kind,
             since=first_moment(since),

@@ -1,7 +1,7 @@
 """remember and recall."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,6 @@ from helm.interfaces.cli.opening import catch_up, the_store
 from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, say
 from helm.prose import day, one_line
 from helm.store.events import SHORT_ID, Authority
-
-if TYPE_CHECKING:
-    from helm.memory.recall.hits import Hit, Query
 
 app = typer.Typer()
 
@@ -57,12 +54,13 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Search everything on record, by keyword and by meaning."""
+    from helm.interfaces.searching import Searcher
     from helm.memory.recall.excerpts import excerpt
     from helm.memory.recall.hits import Query
     from helm.memory.recall.moments import first_moment, last_moment
 
     text, times = " ".join(query), (first_moment(since), last_moment(until), last_moment(as_of))
-    hits = _search(Query(text, k, None, False, person, kind, *times, deep), project)
+    hits = Searcher(find_home()).search(Query(text, k, None, False, person, kind, *times, deep), project)
     if as_json:
         emit_json(hits)
         return
@@ -86,30 +84,3 @@ def recall(
             if standing.stale:
                 say(f"  may be out of date: {standing.stale}")
         dim(f"  {hit.who}, {hit.when}, {hit.where}, id {hit.id[:SHORT_ID]}")
-
-
-def _search(query: "Query", project: str | None) -> "list[Hit]":
-    from msgspec.structs import replace
-
-    from helm.interfaces.cli import client
-    from helm.memory.recall.hits import Hit
-
-    with suppress(client.Unreachable):
-        options = {name: getattr(query, name) for name in ("k", "person", "kind", "since", "until", "as_of", "deep")}
-        return client.get(find_home(), "/api/recall", list[Hit], q=query.text, project=project, **options)
-
-    from helm.home.settings import load_settings
-    from helm.memory.indexing import Indexer, backlog
-    from helm.memory.recall.search import Recall
-    from helm.memory.recall.vectors import adopt
-    from helm.projects.identity import require_project
-    from helm.seats.encoders import Embedder
-
-    store = the_store()
-    models = load_settings(store.home).models
-    embedder = Embedder(models.embedder)
-    if not store.alarm_reason():  # what was remembered while Helm was down is neither banked nor embedded yet
-        adopt(store, embedder)
-        if backlog(store):
-            Indexer(store, models).step()
-    return Recall(store, embedder).search(replace(query, project=require_project(store, project)))
