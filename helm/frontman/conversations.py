@@ -42,6 +42,8 @@ class Conversations:
         then: Callable[[Transaction, Event[Message]], None] = lambda tx, message: None,
     ) -> Event[Message]:
         """`then` is done in the transaction that records it."""
+        if request.again and not words.route:
+            return request.again
         chat, project, at = request.conversation, request.project, None if words.route else request.at
         if not request.off_record:
             with self._store.write() as tx:
@@ -73,10 +75,14 @@ class Conversations:
         """Oldest first. A request sees nothing outside its scope, and a recorded one nothing that was off the record."""
         clause = """WHERE conversation = ?1 AND seq >= ?2 AND seq < ?3 AND type = 'message'
                     AND (?4 IS NULL OR +project = ?4) ORDER BY seq DESC LIMIT ?5"""
+        before = min(before, request.again.seq) if request.again else before
         values = request.conversation, start, before, request.project, MOST_MESSAGES
         held = self._unrecorded.get(_view(request)) if request.off_record else None
         aside = [m for m in list(held.messages if held else ()) if start <= m.seq < before]
-        return [*reversed(self._store.events(Message, clause, *values)), *aside]
+        led_up = self._store.events_named(Message, request.inherited) if request.inherited else []
+        own = self._store.events(Message, clause, *values)[::-1]
+        kept = [m for m, after in itertools.zip_longest(own, own[1:]) if not (after and _replaces(after, m))]
+        return [*(m for m in led_up if start <= m.seq < before), *kept, *aside]
 
     def carried(self, request: Request) -> Carried | None:
         """What the conversation's last rotation in the request's scope handed on."""
@@ -94,6 +100,11 @@ class Conversations:
         for chat in stale:
             del self._unrecorded[chat]
         return bool(stale)
+
+
+def _replaces(later: Event[Message], earlier: Event[Message]) -> bool:
+    """A reply that was generated again."""
+    return bool(later.payload.route and earlier.payload.route) and later.parents[-1:] == earlier.parents[-1:]
 
 
 def _view(request: Request) -> object:

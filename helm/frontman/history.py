@@ -7,7 +7,7 @@ from helm.memory.recall.hits import Hit, hit_of
 from helm.memory.recall.research import RESULT
 from helm.memory.sentences import Span
 from helm.memory.words import PROSE, TOOL_TRAFFIC, Message, System, Words
-from helm.store.events import Event
+from helm.store.events import Event, key_of
 from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
 
@@ -55,12 +55,14 @@ def _whole(event: Event[Words]) -> Hit:
     return hit_of(event, Span(0, len(event.payload.text)))
 
 
-def _replied(tx: Transaction, event: Event[Message]) -> None:
+def _said(tx: Transaction, event: Event[Message]) -> None:
     if (words := event.payload).route and event.conversation:
         values = event.seq, event.conversation, event.said_at.timestamp(), words.route, words.waited
         tx.execute("INSERT INTO chat_turns VALUES (?, ?, ?, ?, ?)", *values)
+    elif event.conversation and words.source.path is None:
+        tx.execute("INSERT INTO chat_words VALUES (?, ?)", event.seq, key_of(words.text.strip()))
 
 
 CHATS = Feature(
-    migrations=Path(__file__).with_name("migrations"), tables=("chat_turns",), projectors={Message: _replied}
+    migrations=Path(__file__).with_name("migrations"), tables=("chat_turns", "chat_words"), projectors={Message: _said}
 )

@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from helm.memory.recall.hits import Hit
+from helm.memory.words import Message
 from helm.orders.outbox import Delivery
-from helm.store.events import Authority, id_of, new_id
+from helm.store.events import Authority, Event, id_of, new_id
 
 Route = Literal["answer", "abstain", "act", "chat", "handoff"]
 
@@ -21,6 +22,8 @@ class Request(Struct, frozen=True):
     at: datetime | None = None
     off_record: bool = False
     limited: bool = False  # by its token, in authority or in scope
+    inherited: tuple[str, ...] = ()  # the messages that led up to this conversation, if it branched from another
+    again: Event[Message] | None = None  # the message, if it is already recorded and wants a fresh reply
 
 
 class Reply(Struct, frozen=True):

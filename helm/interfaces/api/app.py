@@ -8,25 +8,25 @@ from fastapi import Request as HttpRequest
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
 
 from helm.continuity.inbox.webhook import IdReused, TooLarge
 from helm.errors import BadInput, HelmError, NotAllowed
-from helm.frontman.replies import Request, conversation_id
 from helm.frontman.turn import Frontman
-from helm.home.tokens import Caller
 from helm.interfaces.api.completions import add_completions
 from helm.interfaces.api.guard import Guard
 from helm.interfaces.api.hooks import add_hooks
 from helm.interfaces.api.inbox import add_inbox
+from helm.interfaces.api.openapi import describe
 from helm.interfaces.api.orders import add_orders
-from helm.interfaces.api.plumbing import From, as_json
+from helm.interfaces.api.plumbing import OPENAI, From, admitted, as_error, as_json
 from helm.interfaces.api.recall import add_recall
 from helm.interfaces.api.streaming import turn_events
 from helm.interfaces.web.pages import Pages
 from helm.interfaces.web.site import add_site
 from helm.memory.words import checked, well_formed
 from helm.orders.queue import Refused
-from helm.projects.identity import ensure_project, find_project, scope_for
+from helm.projects.identity import ensure_project, find_project
 from helm.store.events import Authority
 
 _CODES = ((BadInput, 400), (NotAllowed, 403), (Refused, 409), (IdReused, 409), (TooLarge, 413))
@@ -48,13 +48,6 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
     app, store = FastAPI(title="Helm", docs_url=None, redoc_url=None), frontman.store
     app.add_middleware(Guard, home=store.home, port=port)
 
-    def admitted(text: str, body: DraftBody, caller: Caller, at: datetime | None = None) -> Request:
-        authority, project = Authority(caller.authority), scope_for(store, caller, body.project)
-        limited = authority is not Authority.OPERATOR or caller.project is not None
-        request = Request(text, conversation_id(body.conversation), authority, project, at, body.off_record, limited)
-        frontman.conversations.admit(request)
-        return request
-
     @app.post("/api/chat")
     def chat(body: ChatBody, caller: From) -> Response:
         text, authority = checked(body.text), Authority(caller.authority)
@@ -64,7 +57,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
         if body.project is not None and not (caller.project or body.off_record or find_project(store, body.project)):
             with store.write() as tx:
                 ensure_project(tx, body.project, authority)
-        request = admitted(text, body, caller, at)
+        request = admitted(frontman, caller, text, body.conversation, body.project, at, body.off_record)
         frontman.voice.give_way()
         if body.stream:
             return StreamingResponse(turn_events(frontman, request), media_type="text/event-stream")
@@ -73,7 +66,10 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
     @app.post("/api/chat/draft")
     def draft(body: DraftBody, caller: From) -> Response:
         """What is being typed, for the model to read ahead. Nothing is stored, and the answer does not wait."""
-        frontman.voice.read_draft(admitted(well_formed(body.text), body, caller))
+        text = well_formed(body.text)
+        frontman.voice.read_draft(
+            admitted(frontman, caller, text, body.conversation, body.project, None, body.off_record)
+        )
         return as_json({})
 
     add_recall(app, frontman.recall)
@@ -92,7 +88,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
     def failure(request: HttpRequest, detail: str, code: int) -> Response:
         if request.scope.get("browser") and "text/html" in request.headers.get("accept", ""):
             return pages.render("trouble.html", "helm", code, detail=detail)
-        return as_json({"detail": detail}, code)
+        return as_error(request.scope["path"], detail, code)
 
     @app.exception_handler(HelmError)
     async def refused(request: HttpRequest, error: HelmError) -> Response:
@@ -101,6 +97,14 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     async def malformed(request: HttpRequest, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return failure(request, well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}."), 422)
+        code = 400 if request.scope["path"].startswith(OPENAI) else 422
+        return failure(request, well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}."), code)
 
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: HttpRequest, error: HTTPException) -> Response:
+        response = as_error(request.scope["path"], error.detail, error.status_code)
+        response.headers.update(error.headers or {})
+        return response
+
+    describe(app)
     return app

@@ -2,12 +2,13 @@
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import cookie_parser
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from helm.home.browsers import is_signed_in, page_path
 from helm.home.paths import Home
 from helm.home.tokens import OPERATOR, identify
+from helm.interfaces.api.plumbing import as_error
 
 LARGEST_BODY = 4 << 20
 ENTRANCE = "/enter"
@@ -47,8 +48,7 @@ class Guard:
         if code == 401 and "text/html" in headers.get("accept", ""):
             await PlainTextResponse(SIGNED_OUT, code)(scope, receive, guarded)
         else:
-            challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else None
-            await JSONResponse({"detail": detail}, code, challenge)(scope, receive, guarded)
+            await as_error(scope["path"], detail, code)(scope, receive, guarded)
 
     def _refusal(self, scope: Scope, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()

@@ -3,38 +3,52 @@
 import asyncio
 import logging
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing
 
 import msgspec
 
 from helm.errors import HelmError
-from helm.frontman.replies import Request
+from helm.frontman.replies import Reply, Request
 from helm.frontman.turn import Frontman
+from helm.interfaces.api.plumbing import Failure
+from helm.seats.engines.protocol import Listener
 
 log = logging.getLogger(__name__)
 
 
-async def turn_events(frontman: Frontman, request: Request) -> AsyncIterator[bytes]:
-    """A client that hangs up stops the reply. What was said until then is still recorded."""
-    loop, events, gone = asyncio.get_running_loop(), asyncio.Queue[dict[str, object]](), threading.Event()
+async def unfolding(turn: Callable[[Listener], Reply]) -> AsyncGenerator[str | Reply | Failure]:
+    """A turn's pieces, then how it ended. A client that hangs up stops the reply; what was said is still recorded."""
+    loop, events, gone = asyncio.get_running_loop(), asyncio.Queue[str | Reply | Failure](), threading.Event()
 
-    def send(**event: object) -> bool:
+    def send(event: str | Reply | Failure) -> bool:
         loop.call_soon_threadsafe(events.put_nowait, event)
         return not gone.is_set()
 
     def run() -> None:
         try:
-            send(reply=frontman.turn(request, lambda piece: send(delta=piece)))
+            send(turn(send))
         except Exception as error:  # the status line has gone, so this is the only way left to tell the client
             log.exception("a turn failed")
-            send(error=str(error) if isinstance(error, HelmError) else "The turn failed; `helm logs` has the cause.")
+            send(Failure(str(error) if isinstance(error, HelmError) else "The turn failed; `helm logs` has the cause."))
 
     loop.run_in_executor(None, run)
     try:
-        while True:
-            event = await events.get()
-            yield b"data: " + msgspec.json.encode(event) + b"\n\n"
-            if "delta" not in event:
-                return
+        while isinstance(event := await events.get(), str):
+            yield event
+        yield event
     finally:
         gone.set()
+
+
+def as_event(value: object) -> bytes:
+    return b"data: " + msgspec.json.encode(value) + b"\n\n"
+
+
+async def turn_events(frontman: Frontman, request: Request) -> AsyncIterator[bytes]:
+    async with aclosing(unfolding(lambda listener: frontman.turn(request, listener))) as events:
+        async for event in events:
+            if isinstance(event, Failure):
+                yield as_event({"error": event.detail})
+            else:
+                yield as_event({"delta" if isinstance(event, str) else "reply": event})

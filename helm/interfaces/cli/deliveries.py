@@ -9,25 +9,16 @@ from helm.errors import HelmError
 from helm.home.paths import Home
 from helm.interfaces.cli import client
 from helm.interfaces.cli.output import say
+from helm.interfaces.headings import headed
 from helm.orders.outbox import Delivery
-from helm.store.events import SHORT_ID
 
 POLL = 1  # seconds
-_HEADINGS = {
-    "result": "Order {} is done:",
-    "delay": "Order {} is held up:",
-    "failure": "Order {} failed:",
-    "question": "Order {0} is waiting on you (`helm order reply {0} TEXT`, or `/reply {0} TEXT` in the chat):",
-    "reminder": "Reminder {}:",
-}
 
 
 def deliver(home: Home, deliveries: Sequence[Delivery]) -> None:
     for delivery in deliveries:
         say()
-        if heading := _HEADINGS.get(delivery.kind):  # a digest or a nudge speaks for itself
-            say(heading.format(delivery.about[:SHORT_ID]))
-        say(delivery.text)
+        say(headed(delivery, terminal=True))
     confirm(home, deliveries)
 
 
