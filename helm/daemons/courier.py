@@ -4,9 +4,13 @@ import subprocess
 import sys
 import threading
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from helm.daemons.lifecycle import run_role
 from helm.home.paths import Home
+
+if TYPE_CHECKING:
+    from helm.store.ledger import Store
 
 LONGEST_DIGEST = 600  # seconds
 
@@ -20,7 +24,20 @@ def work(home: Home, stopping: threading.Event) -> None:
     store = open_store(home)
     rounds = Rounds(store, load_settings(home), _in_a_child)
     threading.Thread(target=rounds.keep, args=(stopping,), name="briefing", daemon=True).start()
+    threading.Thread(target=_telegram, args=(store, stopping), name="telegram", daemon=True).start()
     carry(store, stopping)
+
+
+def _telegram(store: "Store", stopping: threading.Event) -> None:
+    """Its code is not loaded until it has been set up."""
+    from helm.orders.phone.pairing import link_file
+
+    while not link_file(store.home).exists():
+        if stopping.wait(1):
+            return
+    from helm.interfaces.telegram.channel import serve
+
+    serve(store, stopping)
 
 
 def _in_a_child(now: datetime) -> None:

@@ -1,4 +1,4 @@
-"""Providers' keys. They are kept in one private file, outside the store and its backups."""
+"""Keys to other services. They are kept in one private file, outside the store and its backups."""
 
 import msgspec
 
@@ -13,9 +13,15 @@ def saved_keys(home: Home) -> dict[str, str]:
     try:
         return msgspec.json.decode(path.read_bytes(), type=dict[str, str]) if path.exists() else {}
     except msgspec.DecodeError:
-        raise HelmError(f"{path} is damaged; delete it, and give `helm seats set` the keys again.") from None
+        raise HelmError(f"{path} is damaged; delete it, and give Helm the keys again.") from None
 
 
 def save_key(home: Home, url: str, key: str) -> None:
     with locked(home.run / "keys.lock"):
         write_private(home.root / "keys.json", msgspec.json.encode({**saved_keys(home), url: key}).decode())
+
+
+def drop_key(home: Home, url: str) -> None:
+    with locked(home.run / "keys.lock"):
+        kept = {address: key for address, key in saved_keys(home).items() if address != url}
+        write_private(home.root / "keys.json", msgspec.json.encode(kept).decode())

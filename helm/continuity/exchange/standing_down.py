@@ -20,7 +20,7 @@ from helm.store.ledger import Transaction, listed
 LEFT_THERE = frozenset({
     Policy.TYPE, "agenda.allowed", "belief.gate", "source.watched", "source.excluded", "project.folder",
     "return.folder", "audition", "digest", "nudge", "dream.failed", "erased",
-    "certus.result", "chat.acted", "chat.rotated",
+    "certus.result", "chat.acted", "chat.rotated", "phone.reached", "phone.offered",
 })  # fmt: skip
 
 _LOCAL_BINDINGS = """SELECT id FROM live_bindings JOIN payloads USING (seq)
