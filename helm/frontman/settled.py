@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from helm.frontman.answers import Answer, ruled, said
 from helm.frontman.grounding import SURE, Finding
 from helm.frontman.inquiry import Inquiry
 from helm.memory.decisions.rulings import Decision, decisions_where
+from helm.memory.echoes import part
 from helm.memory.recall.hits import Hit
 from helm.memory.terms import stems_of
 from helm.store.events import Authority
@@ -24,6 +26,71 @@ _REOPENS = re.compile(
 _JOKES = re.compile(r"\b(?:(?:ha){2,}|lol|jk|kidding|joking|if|one more)\b", re.IGNORECASE)
 _DECIDING = stems_of("decide decision settle agree sign go choose chose pick final actually")
 _EMPTY = stems_of("use using go going move moving switch try just keep make get new back instead let")
+
+READ_OF_A_PROMPT = 4000  # characters
+MOST_RULINGS = 3
+_STEERS = re.compile(
+    r"\b(?:(?:switch|swap|migrat|replac|convert|ditch|adopt|introduc|rewrit|revert)\w*|instead|rather than|get rid of"
+    r"|(?:move|port|change|go)\b.{0,60}?\b(?:to|off|with)|(?:stop|start) \w+ing|let['’]?s (?:use|try|go|drop)"
+    r"|why (?:did|do|are|is)|(?:did|have) (?:we|I)|(?:can|could|shall) we|remind me)\b",
+    re.IGNORECASE,
+)
+_TAKES_UP = re.compile(r"\b(?:use|add|install|set up|bring in|pull in|try)\b", re.IGNORECASE)
+_FORBIDS = re.compile(r"\b(?:never|no|not|don['’]t|won['’]t|declined)\b", re.IGNORECASE)
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
+_PASTED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
+_FILLER = _EMPTY | _DECIDING | stems_of("never no not won one only always stay stick rather add now need want")
+
+
+class _Matter(NamedTuple):
+    decision: Decision
+    stems: set[str]  # without those of its reason
+    names: set[str]
+    rejected: list[set[str]]
+    forbids: bool
+
+
+class Docket:
+    """Decisions in force, to hold a coding prompt against. Merely working on what was decided reopens nothing."""
+
+    def __init__(self, rulings: Sequence[Decision]) -> None:
+        self._matters = [_matter(decision) for decision in reversed(rulings)]
+
+    def touched_by(self, prompt: str) -> list[Decision]:
+        """The closest first, and among equals the latest."""
+        typed = _PASTED.sub("\n", part(prompt).rest)[:READ_OF_A_PROMPT]
+        closeness: dict[int, int] = {}
+        for sentence in _SENTENCE_END.split(typed):
+            stems, takes_up = stems_of(sentence) - _FILLER, bool(_TAKES_UP.search(sentence))
+            steers = may_reopen(sentence) or bool(_STEERS.search(sentence))
+            for n, matter in enumerate(self._matters if stems else ()):
+                if (shared := stems & matter.stems) and _touches(matter, stems, steers, takes_up):
+                    closeness[n] = max(closeness.get(n, 0), len(shared))
+        closest = sorted(closeness, key=lambda n: (-closeness[n], n))
+        return [self._matters[n].decision for n in closest[:MOST_RULINGS]]
+
+
+def _matter(decision: Decision) -> _Matter:
+    text = decision.text.replace(decision.reason or "", "")
+    rejected = [stems for other in decision.rejected if (stems := stems_of(other) - _FILLER)]
+    stems = (stems_of(f"{text} {decision.matter or ''}") - _FILLER).union(*rejected)
+    names = stems_of(" ".join(_NAME.findall(text))) & stems
+    return _Matter(decision, stems, names, rejected, not rejected and bool(_FORBIDS.search(text)))
+
+
+def _touches(matter: _Matter, stems: set[str], steers: bool, takes_up: bool) -> bool:
+    shared = stems & matter.stems
+    for other in matter.rejected:
+        if (other <= stems or other & matter.names & stems) and (steers or takes_up or shared - other):
+            return True
+    if matter.forbids and len(shared) >= max(2, len(matter.stems) / 2):
+        return True
+    if not steers:
+        return False
+    return len(shared) >= max(2, min(len(stems), len(matter.stems)) / 3) or bool(
+        shared & matter.names and len(stems) <= 4
+    )
 
 
 def whether(inquiry: Inquiry, sir: str) -> Answer:

@@ -80,7 +80,7 @@ class _Launchd:
 
 def install(home: Home) -> Service:
     """Write the service file and start it. Installing again replaces it; a first install that fails leaves no file."""
-    service, command = _service_for(home), _command()
+    service, command = _service_for(home), installed_command()
     if not f"{command}{home.root}".isprintable():
         raise HelmError("A service file cannot hold a path with unprintable characters; move Helm or its home.")
     text, existed = service.render(command, home), service.file.exists()
@@ -114,7 +114,7 @@ def _service_for(home: Home) -> _Systemd | _Launchd:
     return _Launchd(name) if platform.system() == "Darwin" else _Systemd(name)
 
 
-def _command() -> Path:
+def installed_command() -> Path:
     """This installation's command, before any other on PATH."""
     found = shutil.which(NAME, path=sysconfig.get_path("scripts")) or shutil.which(NAME)
     if found is None:

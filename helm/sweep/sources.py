@@ -43,6 +43,11 @@ def existing(store: Store, path: Path) -> Path:
     path = path.expanduser().resolve()
     if not (path.is_file() or path.is_dir()):
         raise BadInput(f"There is no file or folder at {well_formed(str(path))}.")
+    return watchable(store, path)
+
+
+def watchable(store: Store, path: Path) -> Path:
+    path = path.expanduser().resolve()
     if well_formed(str(path)) != str(path):
         raise BadInput(f"The name of {well_formed(str(path))} is not UTF-8; rename it.")
     if path.is_relative_to(store.home.root):
@@ -52,8 +57,9 @@ def existing(store: Store, path: Path) -> Path:
     return path
 
 
-def watch(store: Store, path: Path, project: str | None = None, mine: bool = False) -> Path:
-    path = existing(store, path)
+def watch(store: Store, path: Path, project: str | None = None, mine: bool = False, awaited: bool = False) -> Path:
+    """An awaited folder need not exist yet."""
+    path = watchable(store, path) if awaited else existing(store, path)
     with store.write() as tx:
         project_id = None if project is None else ensure_project(tx, project)
         if Watch(str(path), project_id, mine) not in watches(tx):

@@ -16,8 +16,17 @@ _PLACES = [
 
 def tools_found() -> dict[str, list[Path]]:
     found = {}
-    for name, variable, folder, patterns in _PLACES:
-        root = Path(os.environ.get(variable) or Path.home() / folder).expanduser()
-        if paths := [path.resolve() for pattern in patterns for path in sorted(root.glob(pattern))]:
+    for name, _, _, patterns in _PLACES:
+        if paths := [path.resolve() for pattern in patterns for path in sorted(tool_folder(name).glob(pattern))]:
             found[name] = paths
     return found
+
+
+def tool_folder(tool: str) -> Path:
+    [(variable, folder)] = [(variable, folder) for name, variable, folder, _ in _PLACES if name == tool]
+    return Path(os.environ.get(variable) or Path.home() / folder).expanduser().absolute()
+
+
+def transcript_folders(tool: str) -> list[Path]:
+    """Where a tool whose places are plain folders will write, whether or not it has yet."""
+    return [tool_folder(tool) / place for name, _, _, places in _PLACES if name == tool for place in places]

@@ -41,13 +41,13 @@ def _decisions(store: Reader, scope: Scope) -> Iterator[Piece]:
         deliberate = made.reason or made.rejected or made.proposal or made.source.via in ("decide", "chat")
         yield Piece(
             Section.CONSTRAINTS if binds else Section.DECISIONS,
-            _ruling(made),
+            ruling_text(made),
             3 if deliberate or binds else 1.6,
             evidence,
         )
 
 
-def _ruling(made: Decision) -> str:
+def ruling_text(made: Decision) -> str:
     text = one_line(made.text, 300).rstrip(".:")
     if made.reason and made.reason not in made.text:
         text += f". Reason: {one_line(made.reason, 200)}"

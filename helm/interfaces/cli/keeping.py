@@ -51,7 +51,7 @@ def forget(
             note(log_row(line))
         if len(doomed) > PREVIEW:
             note(f"…and {len(doomed) - PREVIEW:,} more.")
-        _confirm(f"Erase {counted(len(doomed), 'record')} for good?")
+        ask_first(f"Erase {counted(len(doomed), 'record')} for good?")
     forgotten = forgetting.forget(store, doomed)
     emit_json(forgotten) if as_json else say(f"Erased {counted(len(forgotten.erased), 'record')}.")
     for path in forgotten.backups_beyond_reach:
@@ -90,7 +90,7 @@ def restore(
     store = Store(home, SCHEMA)
     path = (path or restoring.latest_backup(store)).expanduser()
     if not yes and home.store.exists():
-        _confirm(f"Replace the store with {path}?")
+        ask_first(f"Replace the store with {path}?")
     was_up = supervisor.is_running(home)
     supervisor.stop(home)
     try:
@@ -105,7 +105,7 @@ def restore(
         say(f"Restored {counted(events, 'event')}." + (f" The replaced store is at {kept}." if kept else ""))
 
 
-def _confirm(question: str) -> None:
+def ask_first(question: str) -> None:
     if not sys.stdin.isatty():
         raise BadInput(f"{question} Nothing was changed; add --yes to go ahead.")
     if not typer.confirm(question, err=True):
