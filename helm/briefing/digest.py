@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from msgspec.structs import replace
 
 from helm.briefing import review
+from helm.briefing.calendar.today import todays_calendar
 from helm.briefing.morning import digest_owed, dream_unfinished, note_sent
 from helm.briefing.needs import ranked_needs, start_of_day
 from helm.briefing.news import News
@@ -110,6 +111,7 @@ def _gathered(store: Store, now: datetime, after: int, since: datetime | None, p
             finished=section(news.finished(), 2),
             failed=section(news.failed(), 3),
             to_review=len(review.queue(store, project)),
+            calendar=Section() if project else todays_calendar(store, now, left_out),
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
+from helm.briefing.calendar.meetings import brief_item, brief_on, imminent
 from helm.briefing.items import dated, hour_of, promise_item, waiting_item
 from helm.briefing.needs import start_of_day
 from helm.briefing.records import Item, Nudged, muted_ids
@@ -27,12 +28,16 @@ def nudge(store: Store, briefing: Briefing, now: datetime) -> list[Item]:
         seen, muted = store.head().seq, muted_ids(store)
         occasions = {key: item for key, item in _occasions(store, briefing, now) if item.id not in muted}
         sql = "SELECT about, source_key FROM posts JOIN events ON events.id = about WHERE pending AND kind = 'nudge'"
-        passed = [event for event, key in store.rows(sql) if key not in occasions]
-        today = store.value("SELECT count(*) FROM nudges WHERE at >= ?", start_of_day(now).timestamp())
+        meetings = {key: meeting for key, meeting in imminent(store, now).items() if meeting.series not in muted}
+        passed = [event for event, key in store.rows(sql) if key not in occasions and key not in meetings]
+        today = store.value("SELECT count(*) FROM nudges WHERE at >= ? AND NOT brief", start_of_day(now).timestamp())
         room = 0 if is_quiet(briefing, now) else max(0, briefing.nudges_a_day - today)
         sql = "SELECT raised.id FROM digests CROSS JOIN raised USING (seq) WHERE at > ?"
         told = set(store.column(sql, (now - FRESH).timestamp()))
         due = [(key, item) for key, item in occasions.items() if not (item.id in told or store.event_under(key))][:room]
+        for key, meeting in meetings.items() if briefing.nudges_a_day and not is_quiet(briefing, now) else ():
+            if not store.event_under(key) and (brief := brief_on(store, meeting, now)):
+                due.append((key, brief_item(brief)))
     if not (due or passed):
         return []
     with store.write() as tx:

@@ -12,7 +12,8 @@ from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
 
 Kind = Literal[
-    "promise", "date", "order", "reminder", "conflict", "belief", "decision", "change", "stale", "dream", "sweep", "store"
+    "promise", "date", "order", "reminder", "conflict", "belief", "decision", "change", "stale", "dream", "sweep", "store",
+    "event", "clash", "meeting", "calendar",
 ]  # fmt: skip
 
 
@@ -61,6 +62,7 @@ class Digest(Struct, frozen=True):
     finished: Section
     failed: Section
     to_review: int
+    calendar: Section = Section()  # never in a project's digest
 
     @property
     def sections(self) -> dict[str, Section]:
@@ -107,7 +109,8 @@ def _digested(tx: Transaction, event: Event[Digested]) -> None:
 
 
 def _nudged(tx: Transaction, event: Event[Nudged]) -> None:
-    tx.execute("INSERT INTO nudges VALUES (?, ?)", event.seq, event.said_at.timestamp())
+    row = event.seq, event.said_at.timestamp(), event.payload.item.kind == "meeting"
+    tx.execute("INSERT INTO nudges VALUES (?, ?, ?)", *row)
     _raise(tx, event, [event.payload.item])
 
 

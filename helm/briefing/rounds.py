@@ -1,10 +1,11 @@
-"""The courier's round of the digest and the nudges. It keeps apart from reminders, which must never wait for it."""
+"""The courier's round of calendars, digest and nudges. It keeps apart from reminders, which must never wait for it."""
 
 import logging
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from helm.briefing.calendar.refreshing import refresh
 from helm.briefing.morning import digest_owed, dream_unfinished, start_counting
 from helm.briefing.nudges import nudge
 from helm.home.locks import yield_to_turns
@@ -33,7 +34,7 @@ class Rounds:
             stopping.wait(TICK)
 
     def tick(self, now: datetime) -> None:
-        for name, duty in ("digest", self._digest), ("nudges", self._nudges):
+        for name, duty in ("calendars", self._calendars), ("digest", self._digest), ("nudges", self._nudges):
             if name in self._failed and self._failed[name] <= now < self._failed[name] + RETRY:
                 continue
             try:
@@ -41,6 +42,9 @@ class Rounds:
             except Exception:  # the edge of this thread
                 log.exception("the %s failed, and will be tried again", name)
                 self._failed[name] = now
+
+    def _calendars(self, now: datetime) -> None:
+        refresh(self._store, now, only_due=True)
 
     def _digest(self, now: datetime) -> None:
         start_counting(self._store, self._settings, now)

@@ -3,6 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from helm.briefing.calendar.today import with_room
 from helm.briefing.items import REVIEW, dated
 from helm.briefing.records import Digest, Item, Section
 from helm.prose import counted, day, one_line
@@ -18,7 +21,14 @@ def rendered(digest: Digest) -> str:
         banked = f"banked {counted(count, 'message')}" if (count := sum(t.messages for t in digest.banked)) else ""
         return "; ".join(filter(None, (f"{_date(digest)}: nothing needs you", banked, spent, _waiting(digest)))) + "."
     lines = _screen(digest, tight=False)
-    return "\n".join(lines if len(lines) <= HEIGHT else filter(None, _screen(digest, tight=True))).rstrip()
+    if len(lines) > HEIGHT:
+        lines = list(filter(None, _screen(digest, tight=True)))
+    if (over := len(lines) - HEIGHT) > 0:
+        items = digest.calendar.items
+        fewer = with_room(items, max(1, len(items) - over))
+        shorter = replace(digest, calendar=Section(fewer.items, fewer.more + digest.calendar.more))
+        lines = list(filter(None, _screen(shorter, tight=True)))
+    return "\n".join(lines).rstrip()
 
 
 def spoken(digest: Digest) -> str:
@@ -46,6 +56,7 @@ def _screen(digest: Digest, *, tight: bool) -> list[str]:
         *(_needs(digest.needs, room) if digest.needs.items else ["Nothing needs you."]),
         "",
         *_section("Failed", digest.failed.cut(2) if tight else digest.failed, room),
+        *_section("Calendar", digest.calendar, room),
         *lesser("Today", digest.today),
         *_labelled("Banked", _banked(digest)),
         *lesser("Decided", digest.decided),

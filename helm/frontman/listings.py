@@ -23,7 +23,7 @@ def latest_decisions(store: Reader, project: str | None, sir: str) -> Answer:
         return Answer(f"I have no decisions on record{sir}.", "abstain")
     lines = "; ".join(f"“{one_line(ruling.text, 140)}” ({day(ruling.at)})" for ruling in shown)
     text = f"Most recently{sir}, you decided {lines}.{' `helm decisions` has the rest.' if rulings[MOST:] else ''}"
-    evidence = _hits(store, [ruling.message for ruling in shown])
+    evidence = hits_of(store, [ruling.message for ruling in shown])
     return Answer(text, "answer", evidence, sources=tuple(ruling.event for ruling in shown))
 
 
@@ -43,10 +43,10 @@ def portrait(store: Reader, entity: Entity, project: str | None, sir: str) -> An
     quotes = " ".join(f"“{one_line(line.text, 160)}”" for line in shown)
     more = " `helm who` has more." if lines[MOST:] else ""
     text = f"Of {entity.name}{sir}, as of {day(max(line.at for line in shown))}, I have: {quotes}{more}"
-    return Answer(text, "answer", _hits(store, [line.message for line in shown]))
+    return Answer(text, "answer", hits_of(store, [line.message for line in shown]))
 
 
-def _hits(store: Reader, messages: list[str]) -> tuple[Hit, ...]:
+def hits_of(store: Reader, messages: list[str]) -> tuple[Hit, ...]:
     return tuple(
         hit_of(event, Span(0, min(len(event.payload.text), 600))) for event in store.events_named(Words, messages)
     )

@@ -17,8 +17,9 @@ from helm.frontman.answering import Answerer
 from helm.frontman.answers import Answer
 from helm.frontman.conversations import Conversations
 from helm.frontman.deputy import Deputy
+from helm.frontman.diary import Consulted, consult
 from helm.frontman.replies import Reply, Request
-from helm.frontman.routing import COMMANDS, NEWS, QUESTIONS, Intent, Router
+from helm.frontman.routing import BEYOND, COMMANDS, NEWS, QUESTIONS, Intent, Router
 from helm.frontman.voice import Voice
 from helm.home.locks import turn_in_flight
 from helm.home.settings import Models, Settings
@@ -76,11 +77,19 @@ class Frontman:
             return listener(piece)
 
         with turn_in_flight(self.store.home):
-            asked, intent = self._understand(request, mask(text)[0])
+            asked, intent = self._understand(request, masked := mask(text)[0])
+            diary = (
+                None if asked else consult(self.store, request, masked, self._sir, of_digest=intent.kind == "digest")
+            )
+            if diary and (diary.final or intent.kind in (*NEWS, *COMMANDS, *BEYOND) or not intent.look):
+                intent = Intent("record", True, intent.question, True)
             message = self._keep(request, _words(text, intent))
             words = message.payload.text if intent.question not in message.payload.text else intent.question
             call = Call(self.store, self._settings, self.recall, self.conversations, request, message, words)
-            made = _of(call, commands.resume(call, asked, intent)) if asked else self._reply(call, intent, listen)
+            if asked:
+                made = _of(call, commands.resume(call, asked, intent))
+            else:
+                made = self._from_calendar(call, intent, diary) if diary else self._reply(call, intent, listen)
             reply = made.reply
             cites, waited = tuple(hit.id for hit in reply.evidence), next(iter(heard), time.perf_counter()) - start
             said = Message(made.kept or reply.text, CHAT, route=reply.route, cites=cites, waited=round(waited, 3))
@@ -150,6 +159,15 @@ class Frontman:
         spoken = self.voice.speak(request, message, listener)
         reply = Reply(spoken.text or self._apology(), request.conversation, "chat")
         return _Made(reply, spoken.parents if spoken.text else (), streamed=bool(spoken.text))
+
+    def _from_calendar(self, call: Call, intent: Intent, diary: Consulted) -> _Made:
+        """No engine words it, since anyone may have written what it quotes."""
+        answer = diary.answer
+        recorded = None if diary.final else self._answerer.answer(call.request, call.message, intent)
+        if recorded and recorded.route == "answer":
+            text, evidence = f"{recorded.text} {answer.text}", (*recorded.evidence, *answer.evidence)
+            answer = Answer(text, "answer", evidence, sources=(*recorded.sources, *answer.sources))
+        return _Made(Reply(answer.text, call.request.conversation, answer.route, answer.evidence), _sources(answer))
 
     def _note(self, call: Call, within: str | None) -> _Made:
         """`within` is the statement inside a message that is itself only a request, as "can you remember that…?" is."""

@@ -5,7 +5,11 @@ CREATE TABLE digests (
     upto INTEGER NOT NULL -- the last event that it covers
 ) STRICT;
 
-CREATE TABLE nudges (seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE, at REAL NOT NULL) STRICT;
+CREATE TABLE nudges (
+    seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
+    at REAL NOT NULL,
+    brief INTEGER NOT NULL -- before a meeting, and so outside the daily limit
+) STRICT;
 CREATE INDEX nudges_by_time ON nudges (at);
 
 -- Each thing that a digest or a nudge put before the operator.

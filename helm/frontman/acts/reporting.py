@@ -2,9 +2,13 @@
 
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from helm.briefing.digest import present_digest
+from helm.briefing.records import Section
 from helm.briefing.wording import spoken
 from helm.frontman.acts.records import Acted, Call, Outcome, quoted, spoken_day
+from helm.frontman.diary import may_see_calendar
 from helm.home.supervisor import is_running, processes
 from helm.memory.indexing import backlog
 from helm.orders.events import OPEN
@@ -38,9 +42,12 @@ def status(call: Call) -> Outcome:
 
 def digest(call: Call) -> Outcome:
     present = present_digest(call.store, call.request.at or datetime.now(UTC), call.request.project)
+    present = present if may_see_calendar(call.request) else replace(present, calendar=Section())
+    diary = "; ".join(f"{item.text} {item.why}".strip(". ") for item in present.calendar.items)
     today = "; ".join(quoted(item.text, 80) for item in present.today.items[:MOST_SHOWN])
     sources = [source for item in present.items for source in item.sources]
-    return Outcome(spoken(present) + (f" Today: {today}." if today else ""), Acted("digest"), sources)
+    rest = "".join(f" {label}: {text}." for label, text in (("Calendar", diary), ("Today", today)) if text)
+    return Outcome(spoken(present) + rest, Acted("digest"), sources)
 
 
 def _health(call: Call) -> list[str]:
