@@ -37,6 +37,12 @@ _WILL = re.compile(
     r"\b(?:I|we|let|no|not|never|always|only|must|should|rule|deci\w+|instead|from now|going|use|keep|drop|stick|stays?)\b|n['’]?t\b",
     re.IGNORECASE,
 )
+# "Then the build crashed" tells what happened. "The fee is capped" may lay something down.
+_RECOUNTS = re.compile(
+    r"(?:(?:and|but|then|so|well),? )*(?:it|this|that|(?:the|my|our)(?: (?!is\b|are\b|be\b|gets?\b)\w+){1,3})"
+    r"(?: just)? \w{2,}[^e]ed\b(?! \w+ (?:is|it|please)\b)",
+    re.IGNORECASE,
+)
 _YES = re.compile(r"(?:yes|yeah|yep|sure)\b(?!,? no\b)", re.IGNORECASE)
 _NUMBERED = re.compile(r"\d[.)] (?:\S+ ){3}")
 _PARAGRAPH = re.compile(r"\n\s*\n")
@@ -177,6 +183,8 @@ def _stated(heard: Heard, sure: float, bound: Sequence[_Made]) -> Iterator[_Made
             absorbed, decided = following, replace(decided, rejected=decided.rejected + rejected_in(following.text))
         # Out of the blue, "rent is 900" may lay something down or may just report it.
         willed = _WILL.search(sentence.text)
+        if not willed and _RECOUNTS.match(sentence.text):
+            continue
         flat = sure == UNPROMPTED and not willed
         if not flat or chance >= sure:
             unsure = flat or chance < (sure if willed else max(sure, SURE)) or is_question(sentence.text)

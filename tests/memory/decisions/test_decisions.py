@@ -207,3 +207,8 @@ def test_a_line_copied_from_an_earlier_list_is_not_taken_for_an_item_of_the_last
     report = ("assistant", "Finished:\n\n1. Resized the thumbnails\n2. Checked the photos on disk")
     [made] = talk("Where should the photos live?", ("assistant", OPTIONS), report, "2. Keep them on the NAS")
     assert (made.text, made.rejected) == ("Keep them on the NAS", ())
+
+
+@pytest.mark.parametrize("told", ["then the importer choked on row nine", "so the cron job died after the deploy"])
+def test_telling_what_happened_is_no_ruling(talk, told):
+    assert talk("It broke.", ("assistant", "Was it after the backup, or after the deploy?"), told) == []
