@@ -29,6 +29,7 @@ _EMPTY = stems_of("use using go going move moving switch try just keep make get 
 
 READ_OF_A_PROMPT = 4000  # characters
 MOST_RULINGS = 3
+LONGEST_NAME = 4  # words of a rejected thing that one of its names can stand for
 _STEERS = re.compile(
     r"\b(?:(?:switch|swap|migrat|replac|convert|ditch|adopt|introduc|rewrit|revert)\w*|instead|rather than|get rid of"
     r"|(?:move|port|change|go)\b.{0,60}?\b(?:to|off|with)|(?:stop|start) \w+ing|let['’]?s (?:use|try|go|drop)"
@@ -82,7 +83,8 @@ def _matter(decision: Decision) -> _Matter:
 def _touches(matter: _Matter, stems: set[str], steers: bool, takes_up: bool) -> bool:
     shared = stems & matter.stems
     for other in matter.rejected:
-        if (other <= stems or other & matter.names & stems) and (steers or takes_up or shared - other):
+        named = other <= stems or (len(other) <= LONGEST_NAME and other & matter.names & stems)
+        if named and (steers or takes_up or shared - other):
             return True
     if matter.forbids and len(shared) >= max(2, len(matter.stems) / 2):
         return True

@@ -48,5 +48,5 @@ def build_capsule(store: Store, project: str | None, conversation: str | None = 
 def _orientation(name: str | None, talk: Talk) -> str:
     title = f"# {one_line(name, 80)}" if name else "# A conversation"
     if not talk.recent:
-        return f"{title}\nNothing has been stated here yet."
+        return title if talk.messages else f"{title}\nNothing has been stated here yet."
     return f"{title}\n{counted(talk.messages, 'message')}, the last on {day(talk.recent[-1].said_at)}."

@@ -13,7 +13,9 @@ PAGE = 200
 MOST_EARLIER = 150  # messages from before that, which laid something down
 SURE = 0.7
 
-_SAID = "type = 'message' AND authority IN ('operator', 'person', 'assistant') AND body ->> 'route' IS NULL"
+# What `helm decide` recorded is tracked as a decision. Read as talk too, it would outlive being revoked.
+_SAID = """type = 'message' AND authority IN ('operator', 'person', 'assistant') AND body ->> 'route' IS NULL
+           AND body ->> '$.source.via' != 'decide'"""
 _LASTING = """(authority = 'operator' AND kind IN ('objective', 'constraint', 'preference', 'open_question')
                OR kind IN ('concession', 'failed_approach'))"""
 
