@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from markdown_it import MarkdownIt
 
+from helm.briefing.calendar.records import CalendarAdded
 from helm.continuity.exchange.exporting import export
 from helm.continuity.exchange.importing import export_at, import_export
 from helm.continuity.knowtext import edits, knowtext, revise
@@ -25,6 +26,7 @@ from helm.memory.statements.readings import count_unread
 from helm.memory.words import Message, Source, remember
 from helm.orders.events import Cancelled, Filed, Posted, Requeued
 from helm.orders.outbox import post, waiting
+from helm.orders.phone.pairing import Link, begin_pairing, load_link
 from helm.orders.queue import claim_next, file_order
 from helm.orders.reminders import ReminderSet, ReminderTurned, reminders
 from helm.projects.identity import ensure_project, find_project, project_names
@@ -277,3 +279,11 @@ def test_the_commands(store, helm, helm_at, tmp_path):
         assert "alone" in second.fails("import", tmp_path / "out", "--project", "x")
         assert second.json("import", tmp_path / "out")["added"] == 2
         assert "cobalt" in json.dumps(second.json("recall", "kiln"))
+
+
+def test_neither_a_pairing_nor_a_calendar_carries_over(store, other, carry):
+    begin_pairing(store.home, Link("https://bots.example", 1, "bot", account=7), "1:the-token-of-no-bot")
+    add(store, CalendarAdded("work", "/work.ics"))
+    carry()
+    assert store.rows("SELECT id FROM calendars") and not other.rows("SELECT id FROM calendars")
+    assert load_link(store.home) and not (load_link(other.home) or other.secrets())

@@ -21,6 +21,7 @@ LEFT_THERE = frozenset({
     Policy.TYPE, "agenda.allowed", "belief.gate", "source.watched", "source.excluded", "project.folder",
     "return.folder", "audition", "digest", "nudge", "dream.failed", "erased",
     "certus.result", "chat.acted", "chat.rotated", "phone.reached", "phone.offered",
+    "calendar_added", "calendar_removed", "calendar_checked", "calendar_event", "calendar_event_dropped",
 })  # fmt: skip
 
 _LOCAL_BINDINGS = """SELECT id FROM live_bindings JOIN payloads USING (seq)

@@ -13,22 +13,27 @@ from helm.projects.policy import must_stay_local
 from helm.store.events import SHORT_ID, Authority, key_of
 from helm.store.ledger import Reader, Store
 
-CHAT = conversation_id("telegram")
-WITHHELD = "My answer draws on a local-only project, so it stays on your computer. Ask me there."
+FRESH_STARTS = "telegram.chats"  # a cursor that counts them
+WITHHELD = "I have dealt with that, but my reply draws on a local-only project, so it stays on your computer."
 CUT_SHORT = "I have your message, but was stopped before I answered. Ask for my status before you repeat a request."
 _SOURCE = Source("telegram")
+
+
+def chat(store: Reader, back: int = 0) -> str:
+    """The phone's conversation, or one before it."""
+    return conversation_id(f"telegram {store.cursor(FRESH_STARTS) - back}")
 
 
 def converse(store: Store, update: str, text: str, date: int) -> str:
     """The reply. Called again for the same update, it finds the turn that was taken and starts no other."""
     own_words(text)
     if reached(store, update, "begun"):  # a request of the last courier's may still be on its way to the ledger
-        client.get(store.home, "/api/deliveries", object, conversation=CHAT)
+        client.get(store.home, "/api/deliveries", object, conversation=chat(store))
         yield_to_turns(store.home)
     begun, at = reach(store, update, "begun"), _moment(date)
     if not _heard(store, begun, at):
         try:
-            client.post(store.home, "/api/chat", text=text, conversation=CHAT, at=at)
+            client.post(store.home, "/api/chat", text=text, conversation=chat(store), at=at)
         except client.Unreachable:
             raise
         except HelmError:
@@ -51,24 +56,25 @@ def keep_quoted(store: Store, update: str, message: Incoming, text: str, bot: in
 
 def _heard(store: Reader, begun: int, at: datetime) -> int | None:
     """By its envelope, which is there even if the words have since been erased."""
-    sql = """SELECT min(seq) FROM events WHERE conversation = ? AND seq > ? AND type = 'message'
+    sql = """SELECT min(seq) FROM events WHERE conversation IN (?, ?) AND seq > ? AND type = 'message'
              AND authority = 'operator' AND unixepoch(said_at) = ?"""
-    seq: int | None = store.value(sql, CHAT, begun, int(at.timestamp()))
+    seq: int | None = store.value(sql, chat(store), chat(store, 1), begun, int(at.timestamp()))
     return seq
 
 
 def _reply_after(store: Store, heard: int) -> str:
-    sql = """SELECT min(events.seq) FROM parentage JOIN events ON events.seq = child WHERE conversation = ?2
-             AND parent = (SELECT id FROM events WHERE seq = ?1) AND type = 'message' AND authority = 'assistant'"""
-    if (seq := store.value(sql, heard, CHAT)) is None:
+    sql = """SELECT min(events.seq) FROM parentage JOIN events ON events.seq = child
+             WHERE parent = (SELECT id FROM events WHERE seq = ?) AND type = 'message' AND authority = 'assistant'"""
+    if (seq := store.value(sql, heard)) is None:
         return CUT_SHORT
     if not (reply := store.events_at(Message, [seq]).get(seq)):
         return "My answer to that has since been erased."
     if not must_stay_local(store, None, [reply.id]):
         return reply.payload.text
-    with store.write() as tx:  # as the last word, so that a "yes" cannot answer a question that was never shown
-        if not tx.event_under(key := key_of("telegram", reply.id, "withheld")):
-            tx.append(Message(WITHHELD, _SOURCE, route="chat"), Authority.ASSISTANT, conversation=CHAT, key=key)
+    # Start afresh, or later replies would draw on this one, and a "yes" could answer a question that was never shown.
+    if reply.conversation == chat(store):
+        with store.write() as tx:
+            tx.move_cursor(FRESH_STARTS, tx.cursor(FRESH_STARTS) + 1)
     return WITHHELD
 
 

@@ -326,10 +326,12 @@ def test_from_connect_to_disconnect_through_a_running_helm(helm, store):
     sent_at = int(time.time()) - 600
     assert "Noted" in say("The boiler was serviced by Hartley.", date=sent_at)
     assert "Hartley" in say("Who serviced the boiler?")
-    assert say("Where is the safe?") == talking.WITHHELD
+    assert say("Where is the safe?") == say("Forget about the safe.") == talking.WITHHELD
+    assert say("Yes.") != talking.WITHHELD
+    assert ("operator", "The safe is behind the zebra painting.") in said(store)
     say("Remind me in 2 seconds to stretch.")
     until(lambda: any(text.startswith("Reminder: ") for text in api.texts) and not outbox.waiting(store))
-    [first] = store.events(Message, "WHERE conversation = ? ORDER BY seq LIMIT 1", talking.CHAT)
+    [first] = store.events(Message, "WHERE type = 'message' AND conversation IS NOT NULL ORDER BY seq LIMIT 1")
     assert (first.authority, first.said_at.timestamp()) == ("operator", sent_at)
     say("Forget about the boiler.")
     assert say("Yes.").startswith("Erased")
@@ -340,4 +342,3 @@ def test_from_connect_to_disconnect_through_a_running_helm(helm, store):
     api.close()
     assert "zebra" not in str(api.sent)
     assert not [path for path in helm.home.root.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
-    print(*api.texts, sep="\n--\n")
