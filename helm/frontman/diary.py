@@ -77,7 +77,8 @@ def _matching(store: Reader, asked: Asked, start: datetime, end: datetime) -> li
     if asked.who.startswith("my "):  # "my accountant" is in the calendar by name
         names += [one.candidates[0].name for one in entities_in(store, asked.who) if len(one.candidates) == 1]
     wanted = [words for name in names if (words := _words(name) - {"my", "the", "with", "and"})]
-    return [entry for entry in entries(store, start, end) if any(_names(entry, words) for words in wanted)]
+    named = {entry for words in wanted for entry in entries(store, start, end, [*words]) if _names(entry, words)}
+    return sorted(named, key=lambda entry: (entry.start, entry.title))
 
 
 def _names(entry: Entry, words: set[str]) -> bool:

@@ -19,6 +19,7 @@ from helm.errors import BadInput
 from helm.frontman.diary import consult
 from helm.frontman.replies import Request
 from helm.frontman.turn import Frontman
+from helm.home.keys import saved_keys
 from helm.home.settings import Briefing, Settings
 from helm.memory.forgetting import Selection, forget, select
 from helm.orders import outbox
@@ -105,6 +106,12 @@ def test_an_unknown_zone_is_not_guessed_in_silence():
     assert "Mars/Olympus" in read(event("Far", ";TZID=Mars/Olympus:20260303T090000"))[1][0]
 
 
+@pytest.mark.parametrize("ending", [b"\n", b"\r", b"  \r\n"])
+def test_line_endings_change_nothing(ending):
+    whole = calendar(*WEEK)
+    assert ics.contents_of(whole.replace(b"\r\n", ending), WANTED) == ics.contents_of(whole, WANTED)
+
+
 def test_damaged_text_is_read_or_refused():
     chance, whole, refused = random.Random(1), calendar(*WEEK), 0
     for _ in range(150):
@@ -141,6 +148,15 @@ def test_the_rounds_refresh_and_a_failure_keeps_what_was_known(store, connect):
     assert "3 hours ago; refreshing it failed" in present_digest(store, at(0, 10)).calendar.items[0].text
     connect(*WEEK, now=at(0, 11))
     assert calendars(store)[0].error is None
+
+
+def test_forgetting_a_feed_drops_its_address_and_its_events(store, monkeypatch):
+    monkeypatch.setattr(refreshing, "read", lambda wanted: ics.contents_of(calendar(*WEEK), wanted))
+    added = refreshing.add(store, "webcal://127.0.0.1/a.ics", at(0))
+    assert list(saved_keys(store.home).values()) == ["https://127.0.0.1/a.ics"]
+    forget(store, [added.id])
+    refreshing.refresh(store, at(0))
+    assert (saved_keys(store.home), store.rows("SELECT 1 FROM occurrence_rows")) == ({}, [])
 
 
 def test_the_digest_shows_the_day_and_its_clashes(store, connect):
@@ -196,6 +212,7 @@ def test_chat_answers_the_operator_alone_and_leaves_the_record_its_questions(sto
     assert not store.rows("SELECT 1 FROM statements WHERE text LIKE '%Oracle%'")
     assert "12 March" in ask("When's my next meeting with Tobias?").text
     assert "has nothing" in ask("am I free Thursday morning").text
+    frontman.voice.close()
     for more in {"authority": Authority.ASSISTANT}, {"project": "0" * 24}, {"limited": True}:
         assert consult(store, Request("", "c", at=at(0), **more), "What's on tomorrow?", "") is None
 

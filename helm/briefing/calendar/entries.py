@@ -28,9 +28,13 @@ class Entry(Struct, frozen=True):
 
 
 def entries(store: Reader, start: datetime, end: datetime, holding: Sequence[str] = ()) -> list[Entry]:
-    """In order, and once each though two calendars have it. `holding` are ASCII words that its text must contain."""
+    """In order, and once each though two calendars have it.
+
+    Folded words in `holding` only save time: a plain ASCII event without one of them is passed over.
+    """
     clause = """WHERE seq IN (SELECT seq FROM occurrences WHERE ends >= ?1 AND begins <= ?2)
-                AND NOT EXISTS (SELECT 1 FROM json_each(?3) WHERE NOT instr(lower(body ->> 'text'), value)) ORDER BY seq"""
+                AND (length(body) != octet_length(body)
+                     OR NOT EXISTS (SELECT 1 FROM json_each(?3) WHERE NOT instr(lower(body), value))) ORDER BY seq"""
     found, end = {}, max(end, start + _INSTANT)
     for event in store.events(
         Scheduled, clause, (start - _ZONES).timestamp(), (end + _ZONES).timestamp(), listed(holding)

@@ -63,7 +63,8 @@ def contents_of(data: bytes, wanted: Wanted) -> Contents:
 
 def _parsed(data: bytes) -> list[Component]:
     """A download that was cut short must not pass for a calendar with fewer events."""
-    text = re.sub(rb"\r?\n[ \t]", b"", data).decode("utf-8-sig", "replace").strip()  # a fold can split a character
+    unfolded = re.sub(rb"(?:\r\n?|\n)[ \t]", b"", data)  # first, since a fold can split a character
+    text = b"\n".join(line.rstrip() for line in unfolded.splitlines()).decode("utf-8-sig", "replace").strip()
     if text[:15].upper() != "BEGIN:VCALENDAR":
         raise BadInput("That is not an ICS calendar in UTF-8; give an .ics file, or a calendar's iCal address.")
     if text[-13:].upper() != "END:VCALENDAR":
@@ -115,7 +116,7 @@ def _is_on(event: Component, me: set[str]) -> bool:
 
 
 def _occurrence(uid: str, event: Component, me: set[str]) -> Occurrence:
-    start, end = event["DTSTART"].dt, event["DTEND"].dt
+    start, end = (_all(event, name)[0].dt for name in ("DTSTART", "DTEND"))
     all_day = not isinstance(start, datetime) or _says(event, "X-MICROSOFT-CDO-ALLDAYEVENT", "TRUE")
     start, end = _moment(start, all_day), _moment(end, all_day)
     absent = me | {_address(person) for person in _all(event, "ATTENDEE") if _declined(person)}
@@ -153,7 +154,7 @@ def _owner(name: str, all_series: list[list[Component]]) -> set[str]:
 
 
 def _unknown_zone(event: Component) -> str:
-    start = event["DTSTART"]
+    start = _all(event, "DTSTART")[0]
     return _text(start.params.get("TZID", ""), 40) if isinstance(start.dt, datetime) and not start.dt.tzinfo else ""
 
 

@@ -102,7 +102,7 @@ def _by_first_name(store: Reader, key: str, now: datetime) -> list[str]:
         return []
     if any(own.startswith(f"{first} ") for own in keys_of(store, found[0], None)):
         return []
-    near = entries(store, now - 8 * AHEAD, now + 8 * AHEAD, [first] if first.isascii() else [])
+    near = entries(store, now - 8 * AHEAD, now + 8 * AHEAD, [first])
     namesakes = {own for each in near for name in each.people if (own := key_for(name)).startswith(f"{first} ")}
     return found if namesakes <= {key} else []
 

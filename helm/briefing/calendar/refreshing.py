@@ -61,6 +61,9 @@ def remove(store: Store, name: str) -> Calendar:
 
 
 def refresh(store: Store, now: datetime, *, only_due: bool = False) -> None:
+    for key in saved_keys(store.home):
+        if key.startswith(_KEY) and store.any_erased([key.removeprefix(_KEY)]):  # forgotten without being removed
+            drop_key(store.home, key)
     for each in calendars(store):
         if only_due and 0 <= now.timestamp() - store.cursor(TRIED + each.id) < EVERY.total_seconds():
             continue
