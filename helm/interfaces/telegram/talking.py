@@ -14,7 +14,7 @@ from helm.store.events import SHORT_ID, Authority, key_of
 from helm.store.ledger import Reader, Store
 
 FRESH_STARTS = "telegram.chats"  # a cursor that counts them
-WITHHELD = "I have dealt with that, but my reply draws on a local-only project, so it stays on your computer."
+WITHHELD = "My reply draws on a local-only project, so I cannot send it. Take this up with me on your computer."
 CUT_SHORT = "I have your message, but was stopped before I answered. Ask for my status before you repeat a request."
 _SOURCE = Source("telegram")
 
