@@ -25,6 +25,7 @@ from helm.memory.forgetting import Selection, forget, select
 from helm.orders import outbox
 from helm.store.events import Authority
 from tests.briefing.conftest import at
+from tests.interfaces.web.visitor import visiting
 
 WANTED = Wanted("", datetime(2026, 2, 1, tzinfo=UTC), datetime(2027, 4, 1, tzinfo=UTC))
 SHAH, NAIR = 'ATTENDEE;CN="Shah, Priya":mailto:ps@example.com', "ATTENDEE:mailto:priya.nair@example.com"
@@ -248,6 +249,14 @@ def test_a_first_name_alone_is_doubted_and_with_a_namesake_dropped(store, connec
     assert "if this is the Priya" in brief_item(next(briefs(store, at(0), at(7), at(0)))).why
     connect(*WEEK)
     assert not list(briefs(store, at(0), at(7), at(0)))
+
+
+def test_the_pages_show_an_event_as_text_with_its_source(home, store, connect, models):
+    now = datetime.now().astimezone()
+    connect(event("<b>Fair</b>", f";VALUE=DATE:{now:%Y%m%d}", "DURATION:P2D"), now=now)
+    with visiting(home.root) as visitor:
+        for page in "today", f"source/{entries(store, now, now)[0].id}":
+            assert "&lt;b&gt;Fair" in visitor.page(page)
 
 
 def test_a_feed_from_end_to_end(helm):

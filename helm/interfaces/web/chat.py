@@ -2,8 +2,10 @@
 
 from fastapi import APIRouter, Response
 
+from helm.briefing.calendar.records import Checked, Scheduled
 from helm.errors import BadInput
 from helm.frontman.history import earlier_chats, messages_around, turns_of
+from helm.frontman.listings import hits_of
 from helm.frontman.replies import conversation_id
 from helm.interfaces.web.pages import Pages
 from helm.projects.identity import project_names
@@ -21,7 +23,8 @@ def add(router: APIRouter, pages: Pages) -> None:
     @router.get("/source/{beginning}")
     def source(beginning: str) -> Response:
         wanted = store.find_id(beginning)
-        if not (messages := messages_around(store, wanted)):
+        of_calendar = store.value("SELECT type FROM events WHERE id = ?", wanted) in (Scheduled.TYPE, Checked.TYPE)
+        if not (messages := [*hits_of(store, [wanted])] if of_calendar else messages_around(store, wanted)):
             raise BadInput("That record was forgotten, or is not something that anyone said.")
         [shown] = (message for message in messages if message.id == wanted)
         project = project_names(store).get(shown.project or "")
