@@ -51,7 +51,8 @@ _PLAINLY = re.compile(
         [ ](?:to|at[ ]\d|every|tomorrow|tonight|in[ ](?:\d+|an?)[ ](?:min|hour|day|week)\w*)\b)
     |(?P<whether>(?:did|have|had)(?:n['’]?t)?[ ](?:i|we)[ ](?:(?:ever|actually|already|finally|really|definitely)[ ])?
         (?:decided?|settled?[ ]on)\b(?![ ](?:any|some|what|wh[eio]|how))(?!.*\bor\b(?![ ]not)))
-    |(?P<forget>(?:forget|erase)[ ](?:what|everything|anything|all)[ ](?:I[ ](?:\w+[ ])?(?:said|told)|you[ ]know|about)\b(?![^,;]*[,;]))
+    |(?P<forget>(?:forget|erase)[ ](?:what|everything|anything|all)[ ](?:I[ ](?:\w+[ ])?(?:said|told)|you[ ]know|about)\b(?![^,;]*[,;])
+        |forget[ ]that[ ](?:I|we|my|our|(?-i:[A-Z][a-z]+))[ ]\w+[ ]\w+(?![^,;]*[,;]))
     |(?P<mute>(?:cancel|delete|remove)[ ](?:the|my|that)[ ](?:\w+[ ]){0,3}reminder\b
         |(?:don['’]?t|do[ ]not|no[ ]need[ ]to)[ ]remind[ ]me[ ](?:to|about)\b))""",
     re.IGNORECASE | re.VERBOSE,
