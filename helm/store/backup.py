@@ -1,8 +1,8 @@
 """Backups. Each is one SQLite file that also holds the settings and the seed, and is verified before it gets its name."""
 
-import os
+import glob
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from helm.errors import BadInput, HelmError
 from helm.home.locks import locked
 from helm.home.paths import Home, write_private
 from helm.store.connection import connect
+from helm.store.drafts import draft_of
 from helm.store.erase import empty_the_wal, honour
 from helm.store.ledger import Store, Transaction
 from helm.store.verify import faults
@@ -44,7 +45,7 @@ def back_up(store: Store, destination: Path | None = None, label: str = "") -> P
     path = path / backup_name(label) if path.is_dir() else path
     if path.exists() or not path.parent.is_dir():
         raise BadInput(f"{path} already exists." if path.exists() else f"There is no folder at {path.parent}.")
-    with backups_lock(home), draft_of(path) as draft:
+    with backups_lock(home), _enrolling(home, path), draft_of(path) as draft:
         store.rows("VACUUM INTO ?", str(draft))
         with opened(draft, store) as copy:
             if problems := faults(copy):
@@ -52,7 +53,6 @@ def back_up(store: Store, destination: Path | None = None, label: str = "") -> P
             copy.execute("CREATE TABLE home_files (name TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT")
             for file in (home.settings, home.seed):
                 copy.execute("INSERT INTO home_files VALUES (?, ?)", file.name, file.read_bytes())
-        enrol(home, path)
     return path
 
 
@@ -60,22 +60,20 @@ def enrol(home: Home, path: Path) -> None:
     """Note a backup that is kept elsewhere, so that `forget` reaches it."""
     if (path.parent != backups_folder(home) or not path.match(_NAMES)) and path not in _registered(home):
         backups_folder(home).mkdir(mode=0o700, exist_ok=True)
-        write_private(_register(home), "".join(f"{other}\n" for other in [*_registered(home), path]))
+        _write_register(home, [*_registered(home), path])
 
 
 def erase_from_backups(store: Store) -> list[Path]:
     """Returns those that could not be changed: damaged, read-only, or on a disk that is not here."""
     beyond_reach, tombstones = [], store.anchor.tombstones()
     with backups_lock(store.home):
-        for folder in (store.home.root, backups_folder(store.home)):
-            for draft in folder.glob(".*.draft*"):  # left by a backup or a restore that was killed
-                draft.unlink()
+        remove_drafts(store.home)
         for path in own_backups(store.home):
             try:
                 if path.exists():
                     with opened(path, store) as copy:
                         honour(copy, tombstones)
-                elif not path.parent.exists() or not any(path.parent.iterdir()):  # an empty mount point
+                elif is_unmounted(path):
                     beyond_reach.append(path)
             except (apsw.Error, OSError, HelmError):
                 beyond_reach.append(path)
@@ -84,27 +82,26 @@ def erase_from_backups(store: Store) -> list[Path]:
 
 @contextmanager
 def opened(path: Path, store: Store) -> Iterator[Transaction]:
-    with closing(connect(path)) as db:
+    with closing(connect(path, store.home)) as db:
         with db:
             yield Transaction(db, store.schema)
         empty_the_wal(db)
 
 
-@contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
-    """An empty private file that takes the path's name, durably, if all goes well."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        draft.unlink(missing_ok=True)
-        draft.touch(0o600)
-        yield draft
-        _flush(draft)
-        draft.replace(path)
-        _flush(path.parent)
-    except (OSError, apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
-        raise HelmError(f"{path} could not be written: {getattr(error, 'strerror', None) or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+def is_unmounted(absent: Path) -> bool:
+    """Whether a backup that is not there may be on a disk that is away, leaving no folder or an empty one."""
+    return not absent.parent.exists() or not any(absent.parent.iterdir())
+
+
+def remove_drafts(home: Home) -> None:
+    """Those left by a backup or a restore that was killed. The caller holds the backups' lock."""
+    for folder in (home.root, backups_folder(home)):
+        for draft in folder.glob(".*.draft*"):
+            draft.unlink()
+    for path in _registered(home):
+        for draft in path.parent.glob(f".{glob.escape(path.name)}.draft*"):
+            with suppress(OSError):  # the backup itself is then reported as beyond reach
+                draft.unlink()
 
 
 @contextmanager
@@ -114,12 +111,21 @@ def backups_lock(home: Home) -> Iterator[None]:
         yield
 
 
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+@contextmanager
+def _enrolling(home: Home, path: Path) -> Iterator[None]:
+    """Before it is written, so that the draft of one that is killed can be found."""
+    before = _registered(home)
+    enrol(home, path)
     try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        yield
+    except BaseException:
+        if not path.exists() and _registered(home) != before:
+            _write_register(home, before)
+        raise
+
+
+def _write_register(home: Home, paths: list[Path]) -> None:
+    write_private(_register(home), "".join(f"{path}\n" for path in paths))
 
 
 def _registered(home: Home) -> list[Path]:

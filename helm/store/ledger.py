@@ -1,5 +1,6 @@
 """One home's append-only, hash-chained ledger. Features take all that they need to read and write it from here."""
 
+import fcntl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,11 @@ import apsw
 
 from helm.errors import HelmError
 from helm.home.keys import saved_keys
+from helm.home.locks import locked
 from helm.home.paths import Home, write_private
 from helm.store.anchor import Anchor
-from helm.store.connection import connect
+from helm.store.connection import connect, opening_lock
+from helm.store.custody import key_of_home
 from helm.store.masking import SHORTEST
 from helm.store.reader import SHORTEST_ID, Reader, listed
 from helm.store.schema import Schema
@@ -35,7 +38,8 @@ class Store(Reader):
     @property
     def db(self) -> apsw.Connection:
         if not hasattr(self._local, "db"):
-            self._local.db = connect(self.home.store)
+            with locked(opening_lock(self.home), fcntl.LOCK_SH):
+                self._local.db = connect(self.home.store, self.home)
         db: apsw.Connection = self._local.db
         return db
 
@@ -90,7 +94,8 @@ class Store(Reader):
 
     def secrets(self) -> list[str]:
         """The keys that Helm was given. A very short one is a placeholder, and masking it would mangle ordinary words."""
-        return [key for key in saved_keys(self.home).values() if len(key) >= SHORTEST]
+        given = [key for key in saved_keys(self.home).values() if len(key) >= SHORTEST]
+        return [*given, own.written] if (own := key_of_home(self.home)) else given
 
     def lost_head(self) -> str | None:
         head = self.anchor.head()  # read first: by the time it is there, its event has committed

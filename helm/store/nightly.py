@@ -12,6 +12,8 @@ import apsw
 from helm.errors import HelmError
 from helm.home.paths import Home
 from helm.store.backup import back_up, backups_at_home, backups_folder, backups_lock
+from helm.store.connection import connect
+from helm.store.custody import KeyUnavailable
 from helm.store.ledger import Store, Transaction
 
 LABEL = "nightly"
@@ -57,8 +59,8 @@ def outlived(backups: Collection[Path]) -> list[Path]:
 def _holds_everything(backup: Path, store: Store) -> bool:
     files = {file.name: file.read_bytes() for file in (store.home.settings, store.home.seed)}
     try:
-        with closing(apsw.Connection(str(backup), flags=apsw.SQLITE_OPEN_READONLY)) as db:
+        with closing(connect(backup, store.home, read_only=True)) as db:
             copy = Transaction(db, store.schema)
             return copy.tip == store.head() and dict(copy.rows("SELECT * FROM home_files")) == files
-    except apsw.Error:
+    except (apsw.Error, KeyUnavailable):
         return False

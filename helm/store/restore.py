@@ -8,8 +8,10 @@ import apsw
 from helm.errors import BadInput
 from helm.home.paths import DEFAULTS, SHIPPED, write_private
 from helm.store.anchor import Tombstone
-from helm.store.backup import backup_name, backups_at_home, backups_folder, backups_lock, draft_of, enrol, opened
-from helm.store.connection import connect
+from helm.store.backup import backup_name, backups_at_home, backups_folder, backups_lock, enrol, opened
+from helm.store.connection import connect, copy_into
+from helm.store.custody import KeyUnavailable, key_of_home
+from helm.store.drafts import draft_of
 from helm.store.erase import honour
 from helm.store.ledger import Store, Transaction
 from helm.store.verify import faults
@@ -29,14 +31,14 @@ def restore(store: Store, backup: Path) -> Path | None:
         raise BadInput(f"There is no backup at {backup}.")
     with backups_lock(store.home), draft_of(store.home.store) as draft:
         try:
-            with closing(apsw.Connection(str(backup), flags=apsw.SQLITE_OPEN_READONLY)) as source:
-                source.execute("VACUUM INTO ?", (str(draft),))
+            with closing(connect(backup, store.home, read_only=True)) as source:
+                copy_into(source, draft, key_of_home(store.home))
             with opened(draft, store) as copy:
                 files = _make_fit(store, copy, backup)
                 head = copy.tip
         except (apsw.NotADBError, apsw.CorruptError, apsw.SQLError, UnicodeDecodeError) as error:
             raise BadInput(f"{backup} is damaged, or is not a backup of Helm's. Nothing was changed.") from error
-        with closing(connect(draft)) as db:
+        with closing(connect(draft, store.home)) as db:
             db.pragma("journal_mode", "WAL")
         enrol(store.home, backup.resolve())
         kept = _set_aside(store)
@@ -68,7 +70,7 @@ def _set_aside(store: Store) -> Path | None:
     live = store.home.store
     if not live.exists():
         return None
-    with suppress(apsw.Error), closing(connect(live)) as db:
+    with suppress(apsw.Error, KeyUnavailable), closing(connect(live, store.home)) as db:
         db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
     backups_folder(store.home).mkdir(mode=0o700, exist_ok=True)
     kept = backups_folder(store.home) / backup_name(REPLACED)

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from msgspec import Struct
 from helm.continuity.exchange.choosing import Choice, choosing
 from helm.continuity.exchange.lines import EVENTS, FORMAT, Header, Record, create, write_lines
 from helm.continuity.exchange.pages import write_pages
+from helm.continuity.exchange.sealing import sealing
 from helm.errors import BadInput, HelmError
 from helm.memory.statements.readings import CURSOR
 from helm.projects.policy import local_only
@@ -28,12 +29,13 @@ class Exported(Struct, frozen=True):
     withheld: int  # the project's events that draw on something outside it
 
 
-def export(store: Store, destination: Path, project: str | None = None) -> Exported:
-    """A name that ends in `.jsonl` gets the events alone. A folder that exists gets a new folder inside it."""
+def export(store: Store, destination: Path, project: str | None = None, passphrase: str | None = None) -> Exported:
+    """A passphrase, or a name that ends in `.jsonl`, gets the events alone. A folder that exists gets a new name in it."""
     now, path = datetime.now().astimezone(), destination.expanduser().absolute()
+    sealed = passphrase is not None
     try:
-        path = path / f"helm-export-{now:%Y%m%d-%H%M%S}" if path.is_dir() else path
-        alone = path.suffix == ".jsonl"
+        path = path / f"helm-export-{now:%Y%m%d-%H%M%S}{'.sealed' if sealed else ''}" if path.is_dir() else path
+        alone = sealed or path.suffix == ".jsonl"
         with ExitStack() as on_failure, choosing(store, project) as choice:
             if not alone:
                 path.mkdir(mode=0o700)
@@ -41,7 +43,8 @@ def export(store: Store, destination: Path, project: str | None = None) -> Expor
             with create(events := path if alone else path / EVENTS) as file:
                 on_failure.callback(events.unlink)
                 private = [each for each in local_only(store) if project in (None, each)]
-                count = write_lines(file, Header(FORMAT, now, project, private), _records(store, choice))
+                with nullcontext(file.write) if passphrase is None else sealing(file, passphrase) as write:
+                    count = write_lines(write, Header(FORMAT, now, project, private), _records(store, choice))
             conversations = 0 if alone else write_pages(choice, path, store.secrets())
             on_failure.pop_all()
     except FileExistsError as error:

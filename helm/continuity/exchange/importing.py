@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from helm.continuity.exchange.choosing import derives_from_nothing
 from helm.continuity.exchange.lines import EVENTS, Header, Record, read_lines, refusal
+from helm.continuity.exchange.sealing import MARK
 from helm.continuity.exchange.standing_down import Shelved, StoodDown, keep_local, must_shelve, stand_down
 from helm.continuity.exchange.twins import Twins
 from helm.memory.statements.readings import CURSOR, count_unread
@@ -39,21 +40,26 @@ def export_at(path: Path) -> Path | None:
         if not file.is_file():
             return None
         with file.open("rb") as opened:
-            return file if holds_events(opened.read(256)) else None
+            return file if holds_events(opened.read(256)) or is_sealed(file) else None
     except OSError:  # the ordinary import says what is wrong with it
         return None
 
 
-def import_export(store: Store, file: Path) -> Imported:
+def is_sealed(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return opened.read(len(MARK)) == MARK
+
+
+def import_export(store: Store, file: Path, passphrase: str | None = None) -> Imported:
     private: list[str] = []
-    for record in read_lines(file):  # before the store is locked
+    for record in read_lines(file, passphrase):  # before the store is locked
         if isinstance(record, Header):
             private = record.local_only
         elif (known := store.schema.payloads.get(record.type)) and record.version > known.VERSION:
             raise refusal(file, f"line {record.line} was written by a newer Helm; upgrade Helm")
     with store.write() as tx:
         arrival = _Arrival(tx)
-        for record in (line for line in read_lines(file) if isinstance(line, Record)):
+        for record in (line for line in read_lines(file, passphrase) if isinstance(line, Record)):
             try:
                 arrival.take(record)
             except (ValueError, LookupError, TypeError, OverflowError, msgspec.DecodeError) as error:

@@ -4,7 +4,8 @@ import codecs
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -12,6 +13,7 @@ from typing import IO, Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from helm.continuity.exchange.sealing import Unopened, unsealed
 from helm.errors import BadInput
 from helm.store.events import Authority
 
@@ -66,19 +68,19 @@ def create(path: Path) -> IO[bytes]:
     return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
 
 
-def write_lines(file: IO[bytes], header: Header, records: Iterable[Record]) -> int:
+def write_lines(write: Callable[[bytes], object], header: Header, records: Iterable[Record]) -> int:
     """Returns how many events there were."""
-    seal, count = _write(file, header, b""), 0
+    seal, count = _write(write, header, b""), 0
     for record in records:
-        seal, count = _write(file, record, seal), count + 1
-    _write(file, Trailer(count + 2, count), seal)
+        seal, count = _write(write, record, seal), count + 1
+    _write(write, Trailer(count + 2, count), seal)
     return count
 
 
-def read_lines(path: Path) -> Iterator[Header | Record]:
+def read_lines(path: Path, passphrase: str | None = None) -> Iterator[Header | Record]:
     """Only a caller that reaches the end knows that the file is whole."""
     seal, last, ended = b"", 0, False
-    with path.open("rb") as file:
+    with _reading(path, passphrase) as file:
         for place, raw in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 1):
             if not (line := raw.removeprefix(codecs.BOM_UTF8).strip()):
                 continue
@@ -105,10 +107,19 @@ def refusal(path: Path, reason: str) -> BadInput:
     return BadInput(f"Nothing was imported from {path}: {reason}.")
 
 
-def _write(file: IO[bytes], value: Struct, previous: bytes) -> bytes:
+@contextmanager
+def _reading(path: Path, passphrase: str | None) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file:
+            yield file if passphrase is None else unsealed(file, passphrase)
+    except Unopened as error:
+        raise refusal(path, str(error)) from error
+
+
+def _write(write: Callable[[bytes], object], value: Struct, previous: bytes) -> bytes:
     content = msgspec.json.encode(value)[:-1]
     seal = _seal(previous, content)
-    file.write(content + _SEAL + seal + b'"}\n')
+    write(content + _SEAL + seal + b'"}\n')
     return seal
 
 

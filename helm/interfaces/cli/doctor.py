@@ -25,9 +25,9 @@ class Finding(Struct, frozen=True):
 
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
-    """Check the settings, the store, the models, the processes and the last dream."""
+    """Check the settings, the store and its key, the models, the processes and the last dream."""
     home = find_home()
-    findings = [_run(check, home) for check in (settings, seed, disk, store, models, processes, dream)]
+    findings = [_run(check, home) for check in (settings, seed, disk, store, key, models, processes, dream)]
     if as_json:
         emit_json(findings)
     else:
@@ -72,6 +72,18 @@ def store(home: Home) -> str:
     if reason := opened.alarm_reason() or opened.lost_head():
         raise HelmError(reason)
     return f"{counted(opened.head().seq, 'event')}, SQLite {apsw.sqlite_lib_version()}; `helm verify` checks each one"
+
+
+def key(home: Home) -> str:
+    from helm.store.custody import custody_of, fetch
+    from helm.store.encryption import still_plain
+
+    if not (custody := custody_of(home)):
+        return "none; `helm encrypt` encrypts the store"
+    fetch(custody)
+    if plain := still_plain(home):
+        raise HelmError(f"{plain[0]} is not encrypted yet; run `helm encrypt`.")
+    return f"in {custody.place}"
 
 
 def models(home: Home) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from helm.errors import NotAllowed
+from helm.interfaces.cli.encrypting import ask_secret
 from helm.interfaces.cli.opening import catch_up, launched_by_helm, the_store
 from helm.interfaces.cli.output import AsJson, InProject, emit_json, note, say
 from helm.prose import counted
@@ -23,6 +24,9 @@ app = typer.Typer()
 def export(
     destination: Annotated[Path, typer.Argument(help="A folder, or a new .jsonl file for the events alone.")],
     project: InProject = None,
+    passphrase: Annotated[
+        bool, typer.Option("--passphrase", help="Write one encrypted file. Asks for a passphrase, or reads stdin.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write everything, or one project, as JSON Lines and Markdown that another Helm can import."""
@@ -31,22 +35,26 @@ def export(
 
     _only_the_operator()
     store = the_store()
-    made = exporting.export(store, destination, require_project(store, project))
+    chosen = require_project(store, project)
+    made = exporting.export(store, destination, chosen, ask_secret("Passphrase", twice=True) if passphrase else None)
     if as_json:
         return emit_json(made)
     pages = f" and {counted(made.conversations, 'conversation')}" if made.conversations else ""
     say(f"Wrote {counted(made.events, 'event')}{pages} to {made.path}.")
     if made.withheld:
         say(f"Left out {counted(made.withheld, 'event')} drawn from outside the project.")
-    return note("It is not encrypted, and `helm forget` does not reach it.")
+    return note(
+        f"{'Only its passphrase opens it' if passphrase else 'It is not encrypted'}, and `helm forget` does not reach it."
+    )
 
 
 def take_in(store: "Store", file: Path, as_json: bool) -> None:
-    from helm.continuity.exchange.importing import import_export
+    from helm.continuity.exchange.importing import import_export, is_sealed
 
     _only_the_operator()
+    passphrase = ask_secret("Passphrase") if is_sealed(file) else None
     catch_up(store)  # so that what is unread here is not mixed with what was already read there
-    tally = import_export(store, file)
+    tally = import_export(store, file, passphrase)
     catch_up(store)
     emit_json(tally) if as_json else _report(tally)
 

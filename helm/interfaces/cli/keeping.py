@@ -1,13 +1,15 @@
 """forget, backup and restore."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from helm.errors import BadInput
-from helm.home.paths import find_home
+from helm.home.paths import Home, find_home
 from helm.interfaces.cli.ledger import log_row
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, InProject, emit_json, note, say
@@ -80,8 +82,6 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Replace the store with a backup. The replaced store is kept, and what was forgotten stays so."""
-    from helm.home import supervisor
-    from helm.interfaces.cli.running import start
     from helm.store import restore as restoring
     from helm.store.ledger import Store
     from helm.wiring import SCHEMA
@@ -91,18 +91,31 @@ def restore(
     path = (path or restoring.latest_backup(store)).expanduser()
     if not yes and home.store.exists():
         ask_first(f"Replace the store with {path}?")
-    was_up = supervisor.is_running(home)
-    supervisor.stop(home)
-    try:
+    with helm_stopped(home):
         kept = restoring.restore(store, path)
         events = the_store().head().seq
-    finally:
-        if was_up:
-            start(home)
     if as_json:
         emit_json({"events": events, "replaced": kept and str(kept)})
     else:
         say(f"Restored {counted(events, 'event')}." + (f" The replaced store is at {kept}." if kept else ""))
+
+
+@contextmanager
+def helm_stopped(home: Home) -> Iterator[None]:
+    """Helm starts again if it was up, now or when an earlier attempt was killed."""
+    from helm.home import supervisor
+    from helm.interfaces.cli.running import start
+
+    was_up = home.run / "was-up"
+    if supervisor.is_running(home):
+        was_up.touch()
+    supervisor.stop(home)
+    try:
+        yield
+    finally:
+        if was_up.exists():
+            was_up.unlink()
+            start(home)
 
 
 def ask_first(question: str) -> None:
