@@ -6,7 +6,7 @@ import threading
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from helm.daemons.lifecycle import run_role
+from helm.daemons.lifecycle import keep_at, run_role
 from helm.home.paths import Home
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def work(home: Home, stopping: threading.Event) -> None:
     rounds = Rounds(store, load_settings(home), _in_a_child)
     threading.Thread(target=rounds.keep, args=(stopping,), name="briefing", daemon=True).start()
     threading.Thread(target=_telegram, args=(store, stopping), name="telegram", daemon=True).start()
-    carry(store, stopping)
+    keep_at("the courier", lambda: carry(store, stopping), stopping)
 
 
 def _telegram(store: "Store", stopping: threading.Event) -> None:

@@ -20,6 +20,7 @@ from helm.home.pidfiles import claim
 from helm.home.priority import lower_priority
 
 ORPHAN_GRACE_SECONDS = 1
+RETRY_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,16 @@ def run_role(role: str, work: Callable[[Home, threading.Event], None], *, backgr
     finally:
         if orphaned.is_set():
             os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def keep_at(name: str, duty: Callable[[], None], stopping: threading.Event) -> None:
+    """A full disk, an alarm or a missing model holds a duty up until it is put right, and is no reason to exit."""
+    while not stopping.is_set():
+        try:
+            duty()
+        except HelmError:
+            log.exception("%s is held up", name)
+            stopping.wait(RETRY_SECONDS)
 
 
 def take_lifeline() -> int:

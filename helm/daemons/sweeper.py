@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from helm.daemons.lifecycle import run_role
-from helm.errors import HelmError
+from helm.daemons.lifecycle import keep_at, run_role
 from helm.home.paths import Home
 from helm.home.settings import Settings, load_settings
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 POLL = 0.1  # seconds between looks at `PRAGMA data_version`
 RESCAN, BLIND_RESCAN = 45, 5  # seconds between scans that no event asked for
-RETRY = 5
 INBOX = 2  # seconds between looks at drop folders and repositories
 
 log = logging.getLogger(__name__)
@@ -28,20 +26,16 @@ def work(home: Home, stopping: threading.Event) -> None:
     store, settings = open_store(home), load_settings(home)
     failures: list[Exception] = []
 
-    def keep_at(duty: Callable[["Store", Settings, threading.Event], None]) -> None:
-        while not stopping.is_set():
-            try:
-                duty(store, settings, stopping)
-            except HelmError:  # a full disk, an alarm, a missing model: the watermarks hold until it is put right
-                log.exception("%s is held up", duty.__name__)
-                stopping.wait(RETRY)
-            except Exception as error:  # noqa: BLE001  # raised again below, in the main thread
-                failures.append(error)
-                stopping.set()
+    def see_to(duty: Callable[["Store", Settings, threading.Event], None]) -> None:
+        try:
+            keep_at(duty.__name__, lambda: duty(store, settings, stopping), stopping)
+        except Exception as error:  # noqa: BLE001  # raised again below, in the main thread
+            failures.append(error)
+            stopping.set()
 
     # Daemon threads: a transaction that is cut off rolls back, so stopping need not wait for a long file.
     for duty in (sweep, collect_returns, index):
-        threading.Thread(target=keep_at, args=[duty], name=duty.__name__, daemon=True).start()
+        threading.Thread(target=see_to, args=[duty], name=duty.__name__, daemon=True).start()
     stopping.wait()
     if failures:
         raise failures[0]

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 
-from helm.daemons.lifecycle import run_role
+from helm.daemons.lifecycle import keep_at, run_role
 from helm.home.paths import Home
 
 LONGEST_CHOICE = 300  # seconds
@@ -17,7 +17,7 @@ def work(home: Home, stopping: threading.Event) -> None:
 
     store = open_store(home)
     threading.Thread(target=Ticker(store, _in_a_child).keep, args=(stopping,), name="agenda", daemon=True).start()
-    worker.work(store, stopping)
+    keep_at("the worker", lambda: worker.work(store, stopping), stopping)
 
 
 def _in_a_child(project: str) -> None:

@@ -1,5 +1,6 @@
 """Where things are. Everything private is under one folder that only its owner can enter."""
 
+import errno
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,8 +72,18 @@ def prepare_home(root: Path) -> Home:
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one step, so that a reader or a crash never meets half of it."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        if error.errno == errno.ENOSPC:
+            raise disk_full(path.parent) from error
+        raise
+
+
+def disk_full(folder: Path) -> HelmError:
+    return HelmError(f"The disk that holds {folder} is full. Free some space and try again.")

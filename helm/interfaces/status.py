@@ -1,18 +1,24 @@
 """Helm's health, as the command line and the API both give it."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
 from helm.dream.records import PhaseFailure, last_dream, standing_failures
+from helm.errors import HelmError
 from helm.frontman.canary import Reading
 from helm.home.address import published
+from helm.home.disk import require_room
 from helm.home.locks import dream_lock, is_locked
+from helm.home.settings import load_settings
 from helm.home.supervisor import Process, processes
 from helm.home.tokens import operator_token
 from helm.memory import indexing
 from helm.store.ledger import Store
 from helm.sweep.sources import changes
+
+DRIFT = timedelta(minutes=5)  # by which a clock may be corrected without remark
 
 
 class ModelState(Struct, frozen=True):
@@ -39,6 +45,7 @@ class Status(Struct, frozen=True):
     parked: int
     alarm: str | None
     dream: DreamState
+    hindrances: list[str]  # what is wrong outside Helm: the disk, helm.toml, the clock
 
 
 def status(store: Store, model: ModelState) -> Status:
@@ -56,4 +63,16 @@ def status(store: Store, model: ModelState) -> Status:
         parked=store.value("SELECT count(*) FROM parked"),
         alarm=store.alarm_reason(),
         dream=DreamState(last_dream(store), is_locked(dream_lock(home)), standing_failures(store)),
+        hindrances=list(_hindrances(store)),
     )
+
+
+def _hindrances(store: Store) -> Iterator[str]:
+    for check in (require_room, load_settings):
+        try:
+            check(store.home)
+        except HelmError as error:
+            yield str(error)
+    for last in map(datetime.fromisoformat, store.column("SELECT recorded_at FROM events ORDER BY seq DESC LIMIT 1")):
+        if last > datetime.now(UTC) + DRIFT:
+            yield f"The last event is dated {last.astimezone():%Y-%m-%d %H:%M}, which is ahead of the clock; check the clock."

@@ -1,9 +1,11 @@
 """The operator's clock. A recurrence is kept as cron, and read in whichever zone they are now in."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from helm.errors import BadInput
+
+FAR_AHEAD = timedelta(days=1)  # a record dated further ahead than this was made by another clock
 
 
 def zone() -> ZoneInfo:

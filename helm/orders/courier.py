@@ -7,11 +7,12 @@ import threading
 import time
 from datetime import UTC, datetime
 
+from helm.orders.clock_jumps import retime
 from helm.orders.reminders import fire_due, reminders
 from helm.store.ledger import Store
 
 TICK = 0.5  # seconds; it never sleeps until a due time, which a suspended laptop would overshoot
-REFRESH = 60  # seconds, within which a change of time zone is noticed
+REFRESH = 60  # seconds, within which a change of time zone or of the clock is noticed
 CURSOR = "announced"
 
 # A notification can show on a locked screen and stay in the desktop's own history, so it holds none of the text.
@@ -33,6 +34,7 @@ def carry(store: Store, stopping: threading.Event) -> None:
         changes = store.value("SELECT max(seq) FROM reminders"), store.value("SELECT max(seq) FROM reminder_turns")
         if changes != seen or time.monotonic() - looked > REFRESH:
             seen, looked = changes, time.monotonic()
+            retime(store, datetime.now(UTC))
             soonest = next((reminder.due.timestamp() for reminder in reminders(store)), None)
         if soonest is not None and soonest <= time.time():
             fire_due(store, datetime.now(UTC))
@@ -43,11 +45,11 @@ def carry(store: Store, stopping: threading.Event) -> None:
 def announce(store: Store) -> None:
     news = store.rows("SELECT seq, kind FROM posts WHERE pending AND seq > ? ORDER BY seq", store.cursor(CURSOR))
     if news:
+        with store.write() as tx:  # first, or a store that takes no write would have it announced over and over
+            tx.move_cursor(CURSOR, news[-1][0])
         _notify(
             " ".join(dict.fromkeys(_NEWS.get(kind, "A result is ready.") for _, kind in news)) + " Open `helm` to see."
         )
-        with store.write() as tx:
-            tx.move_cursor(CURSOR, news[-1][0])
 
 
 def _notify(text: str) -> None:

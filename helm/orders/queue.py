@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from helm.errors import BadInput, HelmError
 from helm.memory.words import checked
-from helm.orders.clock import next_time
+from helm.orders.clock import FAR_AHEAD, next_time
 from helm.orders.events import (
     EXTERNAL,
     OPEN,
@@ -234,7 +234,9 @@ def _file_next(tx: Transaction, order: Event[Filed]) -> None:
     """Counted from now, so time asleep gives one catch-up and no pile."""
     if cron := order.payload.cron:
         now = datetime.now(UTC)
-        following = replace(order.payload, due=next_time(cron, max(now, order.payload.due or now)))
+        moved = tx.value("SELECT due FROM order_moves WHERE order_id = ? AND due ORDER BY seq DESC LIMIT 1", order.id)
+        was_due = datetime.fromtimestamp(moved, UTC) if moved else order.payload.due or now
+        following = replace(order.payload, due=next_time(cron, was_due if now < was_due < now + FAR_AHEAD else now))
         tx.append(
             following, order.authority, project=order.project, conversation=order.conversation, parents=[order.id]
         )

@@ -8,12 +8,13 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from helm.errors import HelmError
+from helm.home.disk import is_full
 from helm.home.locks import yield_to_turns
 from helm.home.settings import Settings
 from helm.orders import queue
@@ -23,6 +24,8 @@ from helm.store.events import Authority, Event
 from helm.store.ledger import Store, StoreDamaged
 
 T = TypeVar("T")
+
+ROOM_WAIT = timedelta(minutes=1)  # after an attempt that met a full disk
 
 
 class Result(NamedTuple):
@@ -149,7 +152,10 @@ class Run:
         except StoreDamaged:
             raise
         except HelmError as error:
-            queue.set_back(store, claim, str(error), error.wait if isinstance(error, TryAgain) else None)
+            if is_full(store.home):
+                queue.postpone(store, claim, str(error), datetime.now(UTC) + ROOM_WAIT)
+            else:
+                queue.set_back(store, claim, str(error), error.wait if isinstance(error, TryAgain) else None)
 
     def _journalled(self, name: str) -> Event[StepDone] | None:
         clause = "WHERE seq = (SELECT seq FROM order_steps WHERE order_id = ? AND name = ?)"

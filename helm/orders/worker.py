@@ -3,7 +3,9 @@
 import threading
 import time
 
+from helm.errors import HelmError
 from helm.home.locks import yield_to_turns
+from helm.home.settings import load_settings
 from helm.orders import queue
 from helm.orders.children import Child, end_tree
 from helm.orders.events import EXTERNAL
@@ -34,7 +36,7 @@ def work(store: Store, stopping: threading.Event) -> None:
                 queue.expire_leases(store)
                 if erasure != (erasure := store.last_erasure()):
                     queue.mend_after_erasure(store)
-                while len(children) < SLOTS and (claim := queue.claim_next(store, "worker", external=False)):
+                while len(children) < SLOTS and (claim := _claim(store)):
                     children.append(Child(claim))
             stopping.wait(POLL / 5 if children else POLL)
     finally:
@@ -42,6 +44,18 @@ def work(store: Store, stopping: threading.Event) -> None:
             child.end()
     for child in children:
         queue.release(store, child.claim, "Helm was stopped.")
+
+
+def _claim(store: Store) -> Claim | None:
+    """Orders wait while helm.toml needs correcting, since every attempt would fail and they would be given up."""
+    sql = "SELECT 1 FROM orders WHERE status = 'queued' AND due <= ? AND kind != ? LIMIT 1"
+    if not store.rows(sql, time.time(), EXTERNAL):
+        return None
+    try:
+        load_settings(store.home)
+    except HelmError:
+        return None
+    return queue.claim_next(store, "worker", external=False)
 
 
 def _carries_on(store: Store, child: Child) -> bool:

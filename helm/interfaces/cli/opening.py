@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from helm.home.disk import require_room
 from helm.home.paths import find_home
 from helm.orders.events import MARK
 
@@ -11,9 +12,16 @@ if TYPE_CHECKING:
 
 
 def the_store() -> "Store":
+    import apsw
+
     from helm.wiring import open_store
 
-    return open_store(find_home())
+    home = find_home()
+    try:
+        return open_store(home)
+    except (apsw.IOError, apsw.CantOpenError):  # all that SQLite says when it has no room for the WAL's index
+        require_room(home)
+        raise
 
 
 def catch_up(store: "Store") -> None:

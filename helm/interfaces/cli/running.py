@@ -26,12 +26,15 @@ def up(
     as_json: AsJson = False,
 ) -> None:
     """Start Helm, and return when it is ready."""
-    from helm.home.supervisor import run_in_foreground
+    from helm.home.supervisor import is_running, run_in_foreground, stop
 
     home = find_home()
     if foreground:
         _prepare(home)
         run_in_foreground(home)
+    if is_running(home) and _worth_restarting(home):
+        _prepare(home)
+        stop(home)
     state = start(home)
     emit_json(state) if as_json else say(f"Helm is up at {state.url}.")
 
@@ -54,6 +57,8 @@ def status(as_json: AsJson = False) -> None:
         return
     if state.alarm:
         say(f"ALARM     {state.alarm}")
+    for hindrance in state.hindrances:
+        say(f"PROBLEM   {hindrance}")
     say(f"Helm is up at {state.url}." if state.url else "Helm is down; `helm up` starts it.")
     for process in state.processes:
         say(f"{process.name:<10}{process.state}" + (f", pid {process.pid}" if process.pid else ""))
@@ -80,7 +85,7 @@ def current_status() -> "Status":
 
     with suppress(client.Unreachable):
         return client.get(find_home(), "/api/status", Status, timeout=5)
-    return status(the_store(), ModelState())
+    return status(the_store(), ModelState(detail=_why_no_model(find_home())))
 
 
 def start(home: Home) -> "Status":
@@ -94,6 +99,7 @@ def start(home: Home) -> "Status":
     while time.monotonic() < deadline:
         states = {process.name: process.state for process in supervisor.processes(home)}
         if failed := [name for name, state in states.items() if state in ("crashing", "stopped")]:
+            _prepare(home)  # which names the cause, if it is one that can be seen from here
             raise HelmError(f"The {failed[0]} will not stay up; `helm logs {failed[0]}` has the cause.")
         state = current_status() if set(states.values()) == {"running"} and _listening(home) else None
         if state and state.model.state in ("ready", "unavailable"):
@@ -102,6 +108,30 @@ def start(home: Home) -> "Status":
             return state
         time.sleep(0.03)
     raise HelmError("Helm did not become ready; `helm logs` may show why.")
+
+
+def _worth_restarting(home: Home) -> bool:
+    """A crashing role would wait out its back-off, and a chat model is only looked for at the start."""
+    from helm.home.supervisor import processes
+
+    if any(process.state == "crashing" for process in processes(home)):
+        return True
+    return _listening(home) and current_status().model.state == "unavailable" and not _why_no_model(home)
+
+
+def _why_no_model(home: Home) -> str:
+    from helm.home.settings import load_settings
+    from helm.seats.catalogue import chat_model_path
+
+    try:
+        chosen = load_settings(home).models.chat
+    except HelmError:
+        return "unknown until helm.toml is corrected"
+    try:
+        chat_model_path(chosen)
+    except HelmError as error:
+        return str(error)
+    return ""
 
 
 def _listening(home: Home) -> bool:
@@ -113,10 +143,12 @@ def _listening(home: Home) -> bool:
 def _prepare(home: Home) -> None:
     """Meet here, where the operator is looking, whatever would stop a process from starting."""
     from helm.home.address import listen
+    from helm.home.disk import require_room
     from helm.home.settings import load_settings
     from helm.seats.catalogue import fetch_models
     from helm.seats.engines.choices import SEATS, choice_for
 
+    require_room(home)
     settings = load_settings(home)
     for seat in SEATS:
         choice_for(settings, seat)

@@ -31,6 +31,10 @@ def troubles(
 
 
 def _of_processes(status: Status) -> Iterator[Trouble]:
+    for hindrance in status.hindrances:
+        yield Trouble(
+            "Something outside Helm is in its way", hindrance, "Helm carries on once that is put right.", True
+        )
     for process in status.processes:
         if process.state == "crashing":
             yield Trouble(
