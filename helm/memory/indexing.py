@@ -40,6 +40,7 @@ class Indexer:
 
     def step(self) -> bool:
         """One batch, and whether there may be more. Two processes take turns, so neither repeats the other's work."""
+        from helm.memory.recall.packing import pack_next
         from helm.memory.recall.vectors import adopt, embed_next
 
         with locked(self._store.home.run / "indexing.lock"):
@@ -51,7 +52,7 @@ class Indexer:
                 banked = self._banker.bank_next()
             finally:
                 wait([embedded])
-            return banked + embedded.result() > 0
+            return banked + embedded.result() + pack_next(self._store) > 0
 
     def drain(self, on_progress: Callable[[int], None] = lambda left: None) -> None:
         """Return once the backlog is empty. The sweeper does the work if it is running, since its models are loaded."""

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from helm.memory.recall.packing import CODED, PAGE, STORED, Page, generation, pages_after
 from helm.memory.recall.passages import PLACE_BITS
-from helm.memory.recall.unembedded import embedder_in_use
 from helm.memory.terms import folded, words_of
 from helm.store.ledger import Reader
 
-PAGE = 20_000
 NOWHERE = -1
 PAUSE = 6 * 3600  # seconds of silence that end a sitting
 SCAN = 1 << 15  # rows compared at a time, so that the work stays in the processor's cache
@@ -24,29 +23,11 @@ Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]
 
-_STORED = {
-    "id": np.int64,
-    "message": np.int64,  # the seq of the message that a match on it yields
-    "size": np.float32,
-    "type": np.int8,
-    "prose": np.bool_,
-    "said": np.int64,
-    "project": np.int32,
-    "conversation": np.int32,
-    "authority": np.int8,
-    "speaker": np.int32,
-    "asks": np.bool_,
-    "asking": np.int8,
-    "timely": np.bool_,
-    "specific": np.bool_,
-}
-_COLUMNS = _STORED | {
+_COLUMNS = STORED | {
     "before": np.int32,  # the rows of the prose on either side of it, in its conversation and project
     "after": np.int32,
     "sitting": np.int32,  # the first row of the unbroken talk that it is part of
-    "embedded": np.bool_,
 }
-_CODED = ("type", "project", "conversation", "authority", "speaker")
 
 
 class Catalogue:
@@ -78,13 +59,12 @@ class Catalogue:
 
     def catch_up(self, store: Reader) -> None:
         """Call it inside the snapshot that the search will read."""
-        if (generation := (store.last_erasure(), embedder_in_use(store))) != self._generation:
-            self._clear(generation)
-        sql = f"""SELECT id, coalesce(message, seq), coalesce(length(wording), stop - start), type, prose, said, project,
-                         conversation, authority, speaker, asks, asking, timely, specific
-                  FROM passages WHERE id > ? ORDER BY id LIMIT {PAGE}"""
-        while page := store.rows(sql, int(self["id"][-1]) if self._count else 0):
-            self._add(page)
+        if (present := generation(store)) != self._generation:
+            self._clear(present)
+        if not self._count:  # each page comes with its vectors
+            self._last_vector = store.value("SELECT max(n) FROM vectors") or 0
+        for new in pages_after(store, int(self["id"][-1]) if self._count else 0):
+            self._add(new)
         sql = f"SELECT n, passage, signs FROM vectors WHERE n > ? AND length(signs) = ? ORDER BY n LIMIT {PAGE}"
         while page := store.rows(sql, self._last_vector, self._words * 8):
             numbers, ids, signs = zip(*page, strict=True)
@@ -92,6 +72,16 @@ class Catalogue:
             self._signs[:, rows] = np.frombuffer(b"".join(signs), np.uint64).reshape(len(page), -1).T
             self["embedded"][rows] = True
             self._last_vector = numbers[-1]
+
+    def stating(self, store: Reader, kind: str) -> Mask:
+        """The passages of the messages that hold a statement of this kind."""
+        reached, known = self._stating.get(kind, (0, np.zeros(0, np.int64)))
+        if reached:
+            known = known[~np.isin(known, store.column("SELECT message FROM readings WHERE seq > ?", reached))]
+        sql = f"SELECT group_concat(message) FROM statements WHERE {'+kind' if reached else 'kind'} = ? AND reading > ?"
+        known = np.concatenate([known, np.fromstring(store.value(sql, kind, reached) or "", np.int64, sep=",")])
+        self._stating[kind] = store.value("SELECT max(seq) FROM readings") or 0, known
+        return np.isin(self["message"], known)
 
     def nearest(self, signs: bytes, pools: list[Mask], most: int) -> list[Rows]:
         """From each pool, the rows whose signs differ least from these. The first pool holds the others."""
@@ -103,30 +93,37 @@ class Catalogue:
         within = [pool[rows] for pool in pools[1:]]
         return [_least(rows, distance, most), *(_least(rows[part], distance[part], most) for part in within)]
 
-    def _clear(self, generation: object) -> None:
-        self._generation = generation
+    def _clear(self, present: object) -> None:
+        self._generation = present
+        self._stating: dict[str, tuple[int, NDArray[np.int64]]] = {}  # the last reading seen, and the messages
         self._count = self._last_vector = 0
         self._arrays: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._signs = np.zeros((self._words, 0), np.uint64)
-        self._latest: dict[tuple[int, int], int] = {}  # the last row of prose, by conversation and project
+        self._latest: dict[int, int] = {}  # the last row of prose, by conversation and project
         self.name_words: dict[str, list[tuple[int, bool]]] = {}  # the speakers so called, and if it is their first name
-        self.codes: dict[str, dict[Hashable, int]] = {name: {None: 0} for name in _CODED}
+        self.codes: dict[str, dict[Hashable, int]] = {name: {None: 0} for name in CODED}
 
-    def _add(self, page: list[tuple[Any, ...]]) -> None:
-        first, self._count = self._count, self._count + len(page)
-        if (short := self._count - self._signs.shape[1]) > 0:
-            room = short + self._count // 4
-            self._arrays = {name: np.pad(array, (0, room)) for name, array in self._arrays.items()}
-            self._signs = np.pad(self._signs, ((0, 0), (0, room)))
-        speakers = len(self.codes["speaker"])
-        for name, values in zip(_STORED, zip(*page, strict=True), strict=True):
-            if codes := self.codes.get(name):
-                for value in dict.fromkeys(values):
-                    codes.setdefault(value, len(codes))
-            self[name][first:] = list(map(codes.__getitem__, values)) if codes else values
-        for speaker, code in list(self.codes["speaker"].items())[speakers:]:
-            for place, word in enumerate(words_of(folded(str(speaker)))):
-                self.name_words.setdefault(word, []).append((code, place == 0))
+    def _add(self, page: Page) -> None:
+        columns = {name: np.frombuffer(page.columns[name], kind) for name, kind in STORED.items()}
+        first, self._count = self._count, self._count + len(columns["id"])
+        if self._count > self._signs.shape[1]:
+            self._arrays = {name: _grown(array, 2 * self._count) for name, array in self._arrays.items()}
+            self._signs = _grown(self._signs, 2 * self._count)
+        for speaker in page.values["speaker"]:
+            if speaker not in (speakers := self.codes["speaker"]):
+                code = speakers[speaker] = len(speakers)
+                for place, word in enumerate(words_of(folded(str(speaker)))):
+                    self.name_words.setdefault(word, []).append((code, place == 0))
+        for name, values in page.values.items():
+            codes = self.codes[name]
+            columns[name] = np.array([codes.setdefault(value, len(codes)) for value in values])[columns[name]]
+        embedded = np.flatnonzero(columns["embedded"])
+        if len(page.signs) == len(embedded) * self._words * 8:
+            self._signs[:, first + embedded] = np.frombuffer(page.signs, np.uint64).reshape(-1, self._words).T
+        else:  # another embedder's
+            del columns["embedded"]
+        for name, column in columns.items():
+            self[name][first:] = column
         self._link(first)
 
     def _link(self, first: int) -> None:
@@ -135,11 +132,13 @@ class Catalogue:
         before[new], after[new], sitting[new] = NOWHERE, NOWHERE, new
         derived = self["message"][new] != self["id"][new] >> PLACE_BITS
         rows = new[self["prose"][new] & ~derived & (self["conversation"][new] != 0)]
-        talks, previous = zip(self["conversation"][rows].tolist(), self["project"][rows].tolist(), strict=True), []
-        for row, talk in zip(rows.tolist(), talks, strict=True):
-            previous.append(self._latest.get(talk, NOWHERE))
-            self._latest[talk] = row
-        before[rows] = previous
+        talks = self["conversation"][rows].astype(np.int64) << 32 | self["project"][rows]
+        order = np.argsort(talks, kind="stable")
+        rows, talks = rows[order], talks[order]
+        opens, closes = np.diff(talks, prepend=NOWHERE) != 0, np.diff(talks, append=NOWHERE) != 0
+        before[rows[1:]] = rows[:-1]
+        before[rows[opens]] = [self._latest.get(talk, NOWHERE) for talk in talks[opens].tolist()]
+        self._latest.update(zip(talks[closes].tolist(), rows[closes].tolist(), strict=True))
         rows = rows[before[rows] != NOWHERE]
         after[before[rows]] = rows
         rows = rows[np.abs(said[rows] - said[before[rows]]) < PAUSE]
@@ -147,6 +146,13 @@ class Catalogue:
         sitting[new[derived]] = self.rows_of(self["message"][new[derived]] << PLACE_BITS)
         while (sitting[new] != (earlier := sitting[sitting[new]])).any():
             sitting[new] = earlier
+
+
+def _grown(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """The room that is added takes no memory until it is written."""
+    grown = np.zeros((*array.shape[:-1], length), array.dtype)
+    grown[..., : array.shape[-1]] = array
+    return grown
 
 
 def _distances(columns: NDArray[np.uint64], signs: bytes) -> NDArray[np.uint16]:

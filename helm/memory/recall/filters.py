@@ -54,7 +54,7 @@ def _of_kind(kind: str, store: Reader, catalogue: Catalogue) -> Mask:
         return np.isin(catalogue["type"], catalogue.code("type", kind))
     if kind == Kind.DECISION:
         return np.isin(catalogue["message"], store.column("SELECT message FROM decisions WHERE status = 'in_force'"))
-    return np.isin(catalogue["message"], store.column("SELECT message FROM statements WHERE kind = ?", kind))
+    return catalogue.stating(store, kind)
 
 
 def _of_person(name: str, catalogue: Catalogue, keywords: Keywords) -> Mask:

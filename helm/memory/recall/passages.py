@@ -1,7 +1,9 @@
 """The projection that recall searches. Helm's own replies and harness text are kept in the ledger, but not here."""
 
+from bisect import bisect_left
 from pathlib import Path
 
+from helm.memory.recall.spelling import stems_of
 from helm.memory.recall.traits import Traits, traits_of
 from helm.memory.sentences import Span, passages
 from helm.memory.terms import searchable
@@ -61,9 +63,13 @@ def _add(tx: Transaction, event: Event[Words], prose: bool) -> None:
 
 def _scrub(tx: Transaction) -> None:
     """FTS5 labels each page with the beginning of its first word, and keeps the label when that word is deleted."""
+    erased = tx.column("DELETE FROM erased_terms RETURNING terms")
+    stems = sorted({stem for terms in erased for _, _, stem in stems_of(tx, terms.encode())})
     tx.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, keywords, instance)")
-    for label in tx.column("SELECT DISTINCT term FROM keywords_idx WHERE length(term) > 3"):
+    for label in tx.column("SELECT DISTINCT term FROM keywords_idx WHERE length(term) > 3") if stems else ():
         beginning = label[1:].decode(errors="ignore")
+        if not stems[bisect_left(stems, beginning) % len(stems)].startswith(beginning):
+            continue
         if not (tx.value("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1", beginning) or "").startswith(beginning):
             tx.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
             return

@@ -23,13 +23,13 @@ class Lexicon:
             return []
         self._catch_up(store)
         slips = " ".join(sorted(_slips(word))).encode()
-        stems = _stems_of(store, slips)
+        stems = stems_of(store, slips)
         return list({stem: slips[a:b].decode() for a, b, stem in stems if hash(stem) in self._stems}.values())
 
     def _catch_up(self, store: Reader) -> None:
         sql = f"SELECT terms FROM passages WHERE id > ? LIMIT {READ_AFRESH}"
         if len(fresh := store.column(sql, self._reached)) < READ_AFRESH:
-            stems = _stems_of(store, " ".join(fresh).encode())
+            stems = stems_of(store, " ".join(fresh).encode())
             self._stems.update(hash(stem) for _, _, stem in stems)
         else:
             self._stems = {
@@ -38,7 +38,7 @@ class Lexicon:
         self._reached = store.value("SELECT max(id) FROM passages") or 0
 
 
-def _stems_of(store: Reader, text: bytes) -> list[tuple[int, int, str]]:
+def stems_of(store: Reader, text: bytes) -> list[tuple[int, int, str]]:
     """With their places, by the index's own tokenizer."""
     tokenizer = store.db.fts5_tokenizer("porter", ["unicode61", "remove_diacritics", "2"])
     return cast("list[tuple[int, int, str]]", tokenizer(text, apsw.FTS5_TOKENIZE_DOCUMENT, None))

@@ -48,3 +48,18 @@ CREATE INDEX vectors_by_event ON vectors (seq);
 CREATE INDEX vectors_by_message ON vectors (message) WHERE message IS NOT NULL;
 
 CREATE TABLE vector_space (only INTEGER PRIMARY KEY CHECK (only = 1), embedder TEXT NOT NULL) STRICT;
+
+-- What the catalogue holds of the passages whose ids are above `after` and up to `last`. It is only a copy.
+CREATE TABLE packed_pages (last INTEGER PRIMARY KEY, after INTEGER NOT NULL, page BLOB NOT NULL) STRICT;
+CREATE TRIGGER packed_passage_removed AFTER DELETE ON passages
+BEGIN DELETE FROM packed_pages WHERE last = (SELECT min(last) FROM packed_pages WHERE last >= OLD.id) AND after < OLD.id; END;
+CREATE TRIGGER packed_vector_removed AFTER DELETE ON vectors
+BEGIN DELETE FROM packed_pages WHERE last = (SELECT min(last) FROM packed_pages WHERE last >= OLD.passage) AND after < OLD.passage; END;
+CREATE TRIGGER packed_vector_added AFTER INSERT ON vectors
+BEGIN DELETE FROM packed_pages WHERE last = (SELECT min(last) FROM packed_pages WHERE last >= NEW.passage) AND after < NEW.passage; END;
+
+-- The words of what is being erased, until the scrub that ends the same transaction.
+CREATE TABLE erased_terms (terms TEXT NOT NULL) STRICT;
+CREATE TRIGGER passage_erased AFTER DELETE ON passages
+WHEN NOT EXISTS (SELECT 1 FROM payloads WHERE seq = OLD.seq) OR NOT EXISTS (SELECT 1 FROM payloads WHERE seq = coalesce(OLD.message, OLD.seq))
+BEGIN INSERT INTO erased_terms VALUES (OLD.terms); END;
