@@ -11,7 +11,7 @@ from helm.briefing.records import Item, muted_ids
 from helm.home.settings import Models
 from helm.memory.beliefs.records import Belief, beliefs
 from helm.memory.promises.matters import Direction
-from helm.memory.promises.owed import Promise, promises
+from helm.memory.promises.owed import Promise, promises_near
 from helm.memory.truth.conflicts import conflicts
 from helm.prose import counted, one_line
 from helm.store.events import id_of
@@ -29,6 +29,7 @@ WEARIED = (
 )
 MOST_COMPARED = 60
 DAY = 86_400
+BEHIND, AHEAD = timedelta(days=46), timedelta(days=17)  # beyond these, `_standing` gives a promise no weight
 
 _last_vectors: "dict[str, NDArray[np.float32]]" = {}
 
@@ -54,7 +55,7 @@ def start_of_day(now: datetime, days_on: int = 0) -> datetime:
 
 
 def _candidates(store: Store, project: str | None, now: datetime) -> Iterator[Need]:
-    for promise in promises(store, project, now=now):
+    for promise in promises_near(store, project, now, BEHIND, AHEAD):
         weight, why = _standing(promise, now)
         if weight > 0:
             pressing = promise.due is not None and not promise.overdue

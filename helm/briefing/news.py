@@ -127,7 +127,8 @@ class News:
             # These are working state, with no place in the ledger, so they are news when their number changes.
             if (count := store.value(sql)) and not self._told(mark := id_of("unread", noun, count)):
                 yield Item("sweep", mark, f"{counted(count, noun)} could not be read", "", "helm sources")
-        if count := store.value("SELECT count(*) FROM events WHERE seq > ? AND type = ?", self.after, Misread.TYPE):
+        sql = f"SELECT count(*) FROM events INDEXED BY misreadings WHERE seq > ? AND type = '{Misread.TYPE}'"
+        if count := store.value(sql, self.after):
             text = f"{counted(count, 'message')} could not be fully banked"
             yield Item("sweep", id_of("misread", count), text, "", "helm logs sweeper")
 

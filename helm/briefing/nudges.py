@@ -9,7 +9,7 @@ from helm.briefing.needs import start_of_day
 from helm.briefing.records import Item, Nudged, muted_ids
 from helm.home.settings import Briefing
 from helm.memory.promises.matters import Direction
-from helm.memory.promises.owed import promises
+from helm.memory.promises.owed import promises_near
 from helm.orders import outbox
 from helm.orders.events import Posted
 from helm.store.events import SHORT_ID, Authority, key_of
@@ -64,9 +64,7 @@ def is_quiet(briefing: Briefing, moment: datetime) -> bool:
 def _occasions(store: Store, briefing: Briefing, now: datetime) -> Iterator[tuple[bytes, Item]]:
     """The most pressing first. A nudge may wait to be read, so it gives dates and never says "today"."""
     horizon, lapsed = _horizon(briefing, now), []
-    sql = "SELECT 1 FROM promise_mention_rows WHERE matter ->> '$.due[1]' BETWEEN ? AND ? LIMIT 1"
-    any_near = store.rows(sql, (now - PATIENCE).timestamp(), (horizon + PATIENCE).timestamp())
-    for promise in promises(store, now=now) if any_near else ():
+    for promise in promises_near(store, None, now, PATIENCE, horizon - now + PATIENCE):
         if promise.due is None:
             continue
         key, when = key_of("nudge", promise.id, promise.due.timestamp()), dated(promise.due, now) + hour_of(promise)

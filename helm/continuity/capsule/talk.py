@@ -9,13 +9,14 @@ from helm.store.ledger import Reader, listed
 
 RECENT = 120_000  # characters of the latest talk, which are read whole
 READ_OF_ONE = 12_000  # characters of one message
-PAGE = 200
+PAGE = 500
 MOST_EARLIER = 150  # messages from before that, which laid something down
 SURE = 0.7
 
 # What `helm decide` recorded is tracked as a decision. Read as talk too, it would outlive being revoked.
-_SAID = """type = 'message' AND authority IN ('operator', 'person', 'assistant') AND body ->> 'route' IS NULL
-           AND body ->> '$.source.via' != 'decide'"""
+_SAID = """body ->> 'route' IS NULL AND body ->> '$.source.via' != 'decide' AND body ->> 'asks' IS NULL"""
+# These two, with SURE, are the conditions of indexes.
+_TALK = "type = 'message' AND authority IN ('operator', 'person', 'assistant')"
 _LASTING = """(authority = 'operator' AND kind IN ('objective', 'constraint', 'preference', 'open_question')
                OR kind IN ('concession', 'failed_approach'))"""
 
@@ -53,26 +54,33 @@ class Talk(NamedTuple):
 
 
 def talk_in(store: Reader, scope: Scope) -> Talk:
-    sql = f"SELECT seq FROM events WHERE {scope.condition} AND type = 'message' ORDER BY unixepoch(said_at) DESC, seq DESC"
-    seqs, recent, size = store.column(sql, *scope.values), list[Event[Message]](), 0
-    for start in range(0, len(seqs), PAGE):
-        page = _messages(store, seqs[start : start + PAGE])
-        for message in (page[seq] for seq in seqs[start : start + PAGE] if seq in page):
+    talk, recent, size = f"FROM events WHERE {scope.condition} AND {_TALK}", list[Event[Message]](), 0
+    sql = f"SELECT seq {talk} ORDER BY unixepoch(said_at) DESC, seq DESC LIMIT {PAGE} OFFSET ?3"
+    total = store.value(f"SELECT count(*) {talk}", *scope.values)
+    for start in range(0, total, PAGE):
+        page = _messages(store, seqs := store.column(sql, *scope.values, start))
+        for message in (page[seq] for seq in seqs if seq in page):
             if size < RECENT:
                 recent.append(message)
                 size += min(len(message.payload.text), READ_OF_ONE) + 40
         if size >= RECENT:
             break
-    sql = f"""SELECT message FROM statements WHERE {scope.condition} AND said <= ?3 AND confidence >= {SURE} AND {_LASTING}
-              GROUP BY message ORDER BY max(authority = 'operator') DESC, said DESC LIMIT {MOST_EARLIER}"""
-    older = store.column(sql, *scope.values, recent[-1].said_at.timestamp()) if size >= RECENT else []
+    older = _lasting(store, scope, recent[-1].said_at.timestamp()) if size >= RECENT else []
     found = _messages(store, list(set(older) - {message.seq for message in recent})).values()
     earlier = sorted(found, key=lambda message: (message.said_at, message.seq))
-    return Talk(recent[::-1], earlier, _stated(store, [*earlier, *recent]), len(seqs))
+    return Talk(recent[::-1], earlier, _stated(store, [*earlier, *recent]), total)
+
+
+def _lasting(store: Reader, scope: Scope, until: float) -> list[int]:
+    """The latest messages that laid something down, the operator's before anyone else's."""
+    within = "AND message IN (SELECT seq FROM events WHERE conversation = ?2)" if scope.conversation else ""
+    sql = f"""SELECT DISTINCT message FROM statements WHERE {scope.condition} {within} AND confidence >= {SURE}
+              AND {_LASTING} AND (authority = 'operator') = ?4 AND said <= ?3 ORDER BY said DESC LIMIT {MOST_EARLIER}"""
+    return [seq for own in (True, False) for seq in store.column(sql, *scope.values, until, own)][:MOST_EARLIER]
 
 
 def _messages(store: Reader, seqs: Sequence[int]) -> dict[int, Event[Message]]:
-    clause = f"WHERE seq IN (SELECT value FROM json_each(?)) AND {_SAID} AND body ->> 'asks' IS NULL"
+    clause = f"WHERE seq IN (SELECT value FROM json_each(?)) AND {_SAID}"
     return {message.seq: message for message in store.events(Message, clause, listed(seqs))}
 
 

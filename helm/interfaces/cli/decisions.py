@@ -42,7 +42,7 @@ def listing(
 ) -> None:
     if context.invoked_subcommand:
         return
-    from helm.memory.decisions.rulings import decisions, in_present_words
+    from helm.memory.decisions.rulings import count_decisions, decisions, in_present_words
     from helm.projects.identity import require_project
 
     store = the_store()
@@ -57,7 +57,7 @@ def listing(
         say(f"{decision.id[:SHORT_ID]}  {day(decision.at):>11}  {status}{one_line(decision.text)}")
     if not found:
         say("Nothing awaits review." if review else "No rulings are on record; `helm decide` makes one.")
-    if not (review or everything) and (doubtful := len(decisions(store, scope, "review"))):
+    if not (review or everything) and (doubtful := count_decisions(store, scope, "review")):
         dim(f"{counted(doubtful, 'possible ruling')} held for review: `helm decisions --review`.")
 
 

@@ -1,5 +1,6 @@
 """`helm who` and `helm entities`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +20,7 @@ app = typer.Typer(
 
 SHOWN_ENTITIES = 40
 SHOWN_LINES = 8
+READ = 1000  # statements, for a shortened card
 
 Who = Annotated[str, typer.Argument(metavar="NAME", help="A name, a relation such as 'my wife', or an id.")]
 
@@ -30,31 +32,33 @@ def who(
     as_json: AsJson = False,
 ) -> None:
     """Show what Helm knows of a person or thing, or list them."""
-    from helm.memory.entities.cards import card_of, everyone, questions, the_entity
+    from helm.memory.entities.cards import card_of, everyone, latest_statements, most_mentioned, questions, the_entity
     from helm.projects.identity import require_project
 
     store = the_store()
     scope = require_project(store, project)
     with store.snapshot():
         if name:
-            card = card_of(store, the_entity(store, " ".join(name), scope), scope)
+            entity = the_entity(store, " ".join(name), scope)
+            latest = [] if everything or as_json else latest_statements(store, entity.id, READ, project=scope)
+            card = card_of(store, entity, scope, latest if len(latest) == READ else None)
             if as_json:
                 emit_json(card)
                 return
-            _show(card, None if everything else SHOWN_LINES)
+            _show(card, None if everything else SHOWN_LINES, whole=len(latest) < READ)
             _ask([] if scope else questions(store, card.id))
             return
-        known = everyone(store, scope)
-    if as_json:
-        emit_json(known)
-        return
-    for entity in known if everything else known[:SHOWN_ENTITIES]:
+        if as_json:
+            emit_json(everyone(store, scope))
+            return
+        known = most_mentioned(store, sys.maxsize if everything else SHOWN_ENTITIES + 1, project=scope)
+    for entity, kind in known if everything else known[:SHOWN_ENTITIES]:
         also = f" ({', '.join(entity.aliases[1:])})" if entity.aliases[1:] else ""
-        say(f"{entity.id[:SHORT_ID]}  {entity.kind:<12}  {one_line(entity.name + also, 90)}")
+        say(f"{entity.id[:SHORT_ID]}  {kind:<12}  {one_line(entity.name + also, 90)}")
     if not known:
         say("Helm knows nobody yet. People and things appear as you mention them.")
     elif len(known) > SHOWN_ENTITIES and not everything:
-        dim(f"and {len(known) - SHOWN_ENTITIES:,} more; --all lists them.")
+        dim("There are more; --all lists them.")
     if not scope and (asked := questions(store)):
         dim(f"{counted(len(asked), 'pair')} may be one and the same; see `helm entities`.")
 
@@ -120,7 +124,7 @@ def _done(verb: str, act: str, as_json: bool) -> None:
     emit_json({"id": act}) if as_json else say(f"{verb}. `helm entities undo {act[:SHORT_ID]}` reverses it.")
 
 
-def _show(card: "Card", most: int | None) -> None:
+def _show(card: "Card", most: int | None, whole: bool = True) -> None:
     say(f"{card.name}, {card.kind}  {card.id[:SHORT_ID]}")
     if card.aliases[1:]:
         say(f"Also: {', '.join(card.aliases[1:])}")
@@ -139,7 +143,9 @@ def _show(card: "Card", most: int | None) -> None:
             dim(f"  and {len(lines) - most:,} older; --all shows them.")
     missing = {"a name": card.unnamed, "lasting facts": not card.facts, "current state": not card.state}
     missing["how to engage"] = card.kind is EntityKind.PERSON and not card.engage
-    if lacking := [what for what, absent in missing.items() if absent]:
+    if not whole:
+        dim(f"\nThis is from the latest {READ:,} statements; --all reads every one.")
+    elif lacking := [what for what, absent in missing.items() if absent]:
         say(f"\nNot on record: {', '.join(lacking)}.")
     for merge_id in card.merges:
         dim(f"Made of two entities; `helm entities undo {merge_id[:SHORT_ID]}` parts them.")

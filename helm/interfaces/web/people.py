@@ -19,11 +19,9 @@ def add(router: APIRouter, pages: Pages) -> None:
         pager.size, name = LISTED, name.strip()[:200]
         with store.snapshot():
             if name:
-                found = candidates(store, name)
+                known = [(entity, directory.kind_of(store, entity.id)) for entity in candidates(store, name)]
             else:
-                ids = pager.cut(most_mentioned(store, pager.most, pager.skip))
-                found = [entity for each in ids if (entity := directory.describe(store, each))]
-            known = [(entity, directory.kind_of(store, entity.id)) for entity in found]
+                known = pager.cut(most_mentioned(store, pager.most, pager.skip))
         return pages.render("people.html", "memory", known=known, name=name, pager=pager)
 
     @router.get("/memory/people/{who}")

@@ -67,6 +67,10 @@ def decisions(store: Reader, project: str | None = None, status: Status | None =
     return decisions_where(store, _LISTED, project, status, scope=project)
 
 
+def count_decisions(store: Reader, project: str | None, status: Status) -> int:
+    return int(store.value(f"SELECT count(*) FROM decisions WHERE {_LISTED}", project, status))
+
+
 def latest_decisions(store: Reader, project: str | None, status: Status | None, most: int, skip: int) -> list[Decision]:
     """One page of them, newest first."""
     page = f"""SELECT id FROM decisions WHERE {_LISTED}

@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
 
 from msgspec import Struct, field
 
@@ -83,7 +84,8 @@ def candidates(store: Reader, name: str, project: str | None = None) -> list[Ent
     """Those that a name, a relation or the beginning of an id could mean."""
     ids = directory.answering_to(store, key_for(name), project)
     if not ids and re.fullmatch(r"[0-9a-f]{4,24}", name):
-        sql = "SELECT DISTINCT entity FROM placed_mentions WHERE entity >= ?1 AND entity < ?1 || '~' LIMIT 5"
+        sql = """SELECT entity FROM (SELECT entity FROM mention_tallies UNION SELECT id FROM splits)
+                 WHERE entity >= ?1 AND entity < ?1 || '~' LIMIT 5"""
         ids = list({directory.surviving(store, entity) for entity in store.column(sql, name)})
     if found := [entity for each in ids if (entity := directory.describe(store, each, project))]:
         return found
@@ -150,13 +152,16 @@ def latest_statements(store: Reader, entity: str, most: int, skip: int = 0, proj
     return list(found)[skip:]
 
 
-def most_mentioned(store: Reader, most: int, skip: int = 0) -> list[str]:
-    """One page of entities. It counts in the index alone, so a mention that was read twice counts twice."""
-    sql = """SELECT coalesce(kept, entity) FROM (
-                 SELECT entity, count(*) AS times FROM mention_rows GROUP BY entity
-                 UNION ALL SELECT id, count(*) FROM splits GROUP BY id
-             ) LEFT JOIN merged ON gone = entity GROUP BY 1 ORDER BY sum(times) DESC, 1 LIMIT ? OFFSET ?"""
-    return store.column(sql, most, skip)
+def most_mentioned(
+    store: Reader, most: int, skip: int = 0, project: str | None = None
+) -> list[tuple[Entity, EntityKind]]:
+    """One page of entities, at a cost that does not follow how often they were mentioned."""
+    sql = f"""SELECT coalesce(kept, entity) FROM (
+                  SELECT entity, times FROM mention_tallies WHERE {may_read("?1")}
+                  UNION ALL SELECT id, count(*) FROM splits GROUP BY id
+              ) LEFT JOIN merged ON gone = entity GROUP BY 1 ORDER BY sum(times) DESC, 1"""
+    found = filter(None, (directory.describe(store, each, project) for each in store.column(sql, project)))
+    return [(entity, directory.kind_of(store, entity.id, project)) for entity in islice(found, skip, skip + most)]
 
 
 def everyone(store: Reader, project: str | None = None) -> list[Listed]:

@@ -115,6 +115,6 @@ def _undone(tx: Transaction, event: Event[Undone]) -> None:
 
 ENTITIES = Feature(
     migrations=Path(__file__).with_name("migrations"),
-    tables=("mention_rows", "merge_rows", "split_rows", "entity_edit_rows", "entity_undoings"),
+    tables=("mention_rows", "mention_tallies", "merge_rows", "split_rows", "entity_edit_rows", "entity_undoings"),
     projectors={Mentioned: _mentioned, Merged: _merged, Split: _split, Edited: _edited, Undone: _undone},
 )

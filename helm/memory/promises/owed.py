@@ -1,7 +1,7 @@
 """The two lists, and the operator's own say over them."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
@@ -44,6 +44,22 @@ def promises(
     with store.snapshot():
         sql = "SELECT DISTINCT promise FROM commitment_states WHERE ? OR state = 'open'"
         found = promises_named(store, store.column(sql, closed), project, now or datetime.now(UTC))
+    return _soonest_first(found)
+
+
+def promises_near(
+    store: Reader, project: str | None, now: datetime, behind: timedelta, ahead: timedelta
+) -> list[Promise]:
+    """The open ones that were spoken of, or were ever due, within this stretch. Soonest due first."""
+    sql = """SELECT DISTINCT promise FROM commitment_states WHERE state = 'open' AND promise IN (
+                 SELECT promise FROM promise_mention_rows WHERE matter ->> '$.due[1]' BETWEEN ?1 AND ?2
+                 UNION ALL SELECT promise FROM promise_mention_rows WHERE said >= ?1
+             )"""
+    near = store.column(sql, (now - behind).timestamp(), (now + ahead).timestamp())
+    return _soonest_first(promises_named(store, near, project, now))
+
+
+def _soonest_first(found: list[Promise]) -> list[Promise]:
     return sorted(
         found, key=lambda promise: (promise.due is None, promise.due or promise.quotes[0].said_at, promise.id)
     )

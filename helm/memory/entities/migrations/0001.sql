@@ -97,3 +97,18 @@ SELECT statement, entity, message FROM placed_mentions
 WHERE statement NOT NULL AND NOT EXISTS (SELECT 1 FROM merges WHERE gone = entity AND sure)
 UNION ALL
 SELECT statement, kept, message FROM merged JOIN placed_mentions ON entity = gone WHERE statement NOT NULL;
+
+-- For listing the most mentioned. A mention that was read twice counts twice.
+CREATE TABLE mention_tallies (
+    entity TEXT NOT NULL,
+    project TEXT NOT NULL, -- empty for none
+    times INTEGER NOT NULL,
+    PRIMARY KEY (entity, project)
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER mention_added AFTER INSERT ON mention_rows
+BEGIN INSERT INTO mention_tallies VALUES (NEW.entity, coalesce(NEW.project, ''), 1) ON CONFLICT DO UPDATE SET times = times + 1; END;
+CREATE TRIGGER mention_removed AFTER DELETE ON mention_rows
+BEGIN
+    UPDATE mention_tallies SET times = times - 1 WHERE entity = OLD.entity AND project = coalesce(OLD.project, '');
+    DELETE FROM mention_tallies WHERE entity = OLD.entity AND times = 0;
+END;

@@ -64,3 +64,6 @@ SELECT mention.statement, mention.promise, coalesce(ending.state, 'open') AS sta
 FROM promise_mentions AS mention LEFT JOIN promise_ending_rows AS ending ON ending.rowid = (
     SELECT position FROM promise_endings WHERE promise = mention.promise ORDER BY said DESC, message DESC, seq DESC LIMIT 1
 );
+
+CREATE INDEX promise_mentions_by_time ON promise_mention_rows (said);
+CREATE INDEX promise_mentions_by_deadline ON promise_mention_rows (matter ->> '$.due[1]');

@@ -34,3 +34,5 @@ CREATE INDEX statements_by_kind ON statement_rows (kind, said);
 CREATE VIEW statements AS
 SELECT * FROM statement_rows
 WHERE NOT EXISTS (SELECT 1 FROM readings AS later WHERE later.message = statement_rows.message AND later.seq > reading);
+
+CREATE INDEX misreadings ON events (seq) WHERE type = 'statements.failed';
