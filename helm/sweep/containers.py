@@ -1,7 +1,9 @@
 """What a transcript can be kept in: a plain file, a compressed one, a zip, or another program's database."""
 
+import errno
 import hashlib
 import io
+import lzma
 import os
 import re
 import zipfile
@@ -77,7 +79,10 @@ class Archive(Plain):
             for step in self._members(self.file, str(self.path), depth=1):
                 found = True
                 yield step
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError, OSError) as error:
+            # Bad bzip2 data has no errno, and a bad offset is a bad seek. Any other is the disk's, and is tried again.
+            if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+                raise
             raise Unreadable("the zip is damaged or incomplete; download it again") from error
         except (RuntimeError, NotImplementedError) as error:
             raise Unreadable("the zip is encrypted or packed in an unusual way; unzip it first") from error
@@ -125,7 +130,7 @@ class Database(Plain):
                     yield replace(step, line=None, fault=step.fault and (f"row {step.line}", step.fault[1]))
         except apsw.BusyError as error:
             raise OSError(0, "its owner has it locked") from error
-        except apsw.Error as error:
+        except (apsw.Error, UnicodeDecodeError) as error:
             raise Unreadable(f"its database cannot be read ({type(error).__name__})") from error
 
     def fingerprint(self, offset: int) -> bytes:
@@ -133,7 +138,7 @@ class Database(Plain):
         try:
             with closing(self._connect()) as db:
                 return key_of(next(self._kind(db).records(db, offset - 1), None))
-        except (apsw.Error, Unreadable):
+        except (apsw.Error, UnicodeDecodeError, Unreadable):
             return b""
 
     def _connect(self) -> apsw.Connection:

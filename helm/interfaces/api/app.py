@@ -19,7 +19,7 @@ from helm.interfaces.api.hooks import add_hooks
 from helm.interfaces.api.inbox import add_inbox
 from helm.interfaces.api.openapi import describe
 from helm.interfaces.api.orders import add_orders
-from helm.interfaces.api.plumbing import OPENAI, From, admitted, as_error, as_json
+from helm.interfaces.api.plumbing import OPENAI, From, admitted, as_error, as_json, legible
 from helm.interfaces.api.recall import add_recall
 from helm.interfaces.api.streaming import turn_events
 from helm.interfaces.web.pages import Pages
@@ -86,6 +86,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
         return as_json(pages.status())
 
     def failure(request: HttpRequest, detail: str, code: int) -> Response:
+        detail = legible(detail)
         if request.scope.get("browser") and "text/html" in request.headers.get("accept", ""):
             return pages.render("trouble.html", "helm", code, detail=detail)
         return as_error(request.scope["path"], detail, code)
@@ -98,7 +99,7 @@ def create_app(frontman: Frontman, port: int) -> FastAPI:
     async def malformed(request: HttpRequest, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         code = 400 if request.scope["path"].startswith(OPENAI) else 422
-        return failure(request, well_formed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}."), code)
+        return failure(request, f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}.", code)
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: HttpRequest, error: HTTPException) -> Response:

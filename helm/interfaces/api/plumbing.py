@@ -13,6 +13,7 @@ from helm.projects.identity import scope_for
 from helm.store.events import Authority
 
 OPENAI = "/v1/"
+LONGEST_REFUSAL = 500  # characters
 
 
 class Failure(msgspec.Struct):
@@ -40,6 +41,13 @@ From = Annotated[Caller, Depends(_caller)]
 
 def as_json(value: object, status_code: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status_code, media_type="application/json")
+
+
+def legible(refusal: str) -> str:
+    """A refusal may quote what was sent, which can be of any length and hold anything. Its advice is at its end."""
+    if len(refusal) > LONGEST_REFUSAL:
+        refusal = f"{refusal[: LONGEST_REFUSAL // 2]}…{refusal[-LONGEST_REFUSAL // 2 :]}"
+    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in refusal)
 
 
 def as_error(path: str, detail: str, code: int) -> Response:

@@ -44,7 +44,8 @@ def correct(store: Store, embedder: Embedder, statement: str, text: str) -> Even
 
 def take_back(store: Store, correction: str) -> Forgotten:
     """With the correction goes all that followed from it, so whatever it replaced stands again."""
-    if not any(message.payload.source == CORRECTION for message in store.events_named(Message, [correction])):
+    named = store.events(Message, "WHERE id = ? AND type = ?", correction, Message.TYPE)
+    if not any(message.payload.source == CORRECTION for message in named):
         raise BadInput("That is not a correction, or it has already been taken back.")
     return forget(store, [correction])
 

@@ -92,10 +92,10 @@ class Hermes(DatabaseReader):
         ):
             try:
                 row = {name: v.decode() if isinstance(v, bytes) else v for name, v in zip(names, values, strict=True)}
+                session, turns = sessions.get(row["session_id"]) or _stored_session(db, about, row["session_id"], rowid)
             except UnicodeDecodeError:
                 yield rowid, Unreadable(NOT_UTF8)
                 continue
-            session, turns = sessions.get(row["session_id"]) or _stored_session(db, about, row["session_id"], rowid)
             sessions[row["session_id"]] = session, turns + (row["role"] in TURNS)
             yield rowid, {**row, "id": rowid, "session": session, "turn": turns}
 
