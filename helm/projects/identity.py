@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from helm.errors import BadInput, NotAllowed
@@ -63,9 +64,9 @@ def ensure_project(tx: Transaction, name: str, authority: Authority = Authority.
 def project_of_folder(tx: Transaction, folder: str) -> str:
     """Named after the folder. Two folders of one name stay two projects, told apart by their parents.
 
-    A worktree that is kept inside its repository is that repository, and a bare number is no name.
+    A subfolder or a worktree of a repository is that repository, and a bare number is no name.
     """
-    if bound := _bound_to(tx, folder):
+    if bound := _bound_to(tx, folder) or _bound_to(tx, folder := repository_of(folder)):
         return bound
     project = ensure_project(tx, _name_for(tx, folder) or new_id(), Authority.INFERRED)
     tx.append(FolderBound(_as_stored(folder)), Authority.INFERRED, project=project)
@@ -74,7 +75,17 @@ def project_of_folder(tx: Transaction, folder: str) -> str:
 
 def project_at(store: Reader, folder: Path) -> str | None:
     """The project that `project_of_folder` would give, if it exists already. Nothing is written."""
-    return _bound_to(store, str(folder)) or find_project(store, _name_for(store, str(folder)))
+    root = repository_of(str(folder))
+    return _bound_to(store, str(folder)) or _bound_to(store, root) or find_project(store, _name_for(store, root))
+
+
+def repository_of(folder: str) -> str:
+    """Or else the folder itself. A repository that holds the whole home is for dotfiles, and joins nothing."""
+    with suppress(OSError, ValueError):  # one that may not be looked into is known by its path alone
+        if (path := Path(folder)).is_absolute():
+            within = (each for each in (path, *path.parents) if not Path.home().is_relative_to(each))
+            return next((str(each) for each in within if (each / ".git").exists()), folder)
+    return folder
 
 
 def scope_for(store: Reader, caller: Caller, name: str | None) -> str | None:

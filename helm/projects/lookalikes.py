@@ -2,10 +2,8 @@
 
 import re
 from collections import defaultdict
-from contextlib import suppress
-from pathlib import Path
 
-from helm.projects.identity import project_names
+from helm.projects.identity import project_names, repository_of
 from helm.projects.merging import propose
 from helm.projects.policy import local_only, policy_of
 from helm.store.ledger import Reader, Store
@@ -34,18 +32,8 @@ def _alike(store: Reader) -> dict[str, list[str]]:
     found = defaultdict(list)
     for project, name in project_names(store).items():
         folders = store.column("SELECT folder FROM project_folders WHERE project = ?", project)
-        for root in {_root(folder) for folder in [*folders, policy_of(store, project).workspace] if folder}:
+        for root in {repository_of(folder) for folder in [*folders, policy_of(store, project).workspace] if folder}:
             found[f"Both work in {root}."].append(project)
         letters = re.sub(r"(?<!\d)[\s_-]|[\s_-](?!\d)", "", name.casefold())
         found[f"Both are called “{letters}”, but for spaces and dashes."].append(project)
     return found
-
-
-def _root(folder: str) -> str:
-    """The repository that holds a folder. One that holds the whole home is for dotfiles, and joins nothing."""
-    with suppress(OSError):  # one that may not be looked into is known by its path alone
-        if (path := Path(folder)).is_absolute() and path.is_dir():
-            real, home = path.resolve(), Path.home().resolve()
-            within = (each for each in (real, *real.parents) if not home.is_relative_to(each))
-            return str(next((each for each in within if (each / ".git").exists()), real))
-    return folder

@@ -6,7 +6,7 @@ from helm.errors import BadInput
 from helm.projects.lineage import owns
 from helm.projects.reach import work_out_reach
 from helm.store.events import Authority, Event, Payload
-from helm.store.ledger import Reader, Store, Transaction
+from helm.store.ledger import Reader, Transaction
 from helm.store.schema import Feature
 
 MERGE = "merge"  # the kind that names two projects
@@ -27,12 +27,6 @@ class ReferralRuled(Payload, frozen=True):
 
 def refer(tx: Transaction, kind: str, text: str, why: str, project: str | None, parents: Sequence[str] = ()) -> str:
     return tx.append(Referred(kind, text, why), Authority.INFERRED, project=project, parents=parents).id
-
-
-def rule(store: Store, referral: str, accepted: bool | None) -> None:
-    """None takes the ruling back."""
-    with store.write() as tx:
-        record_ruling(tx, referral, accepted)
 
 
 def record_ruling(tx: Transaction, beginning: str, accepted: bool | None) -> None:

@@ -14,8 +14,9 @@ from helm.errors import BadInput
 from helm.home.settings import Seats, Settings, Spending
 from helm.memory.words import remember
 from helm.projects.identity import find_project
+from helm.projects.merging import rule_on
 from helm.projects.policy import change_policy
-from helm.projects.referrals import open_referrals, rule
+from helm.projects.referrals import open_referrals
 from helm.seats.auditions import Auditioned, script_digest
 from helm.seats.consulting import Seat
 from helm.seats.engines.choices import parse_choice
@@ -123,7 +124,7 @@ def test_a_ruling_settles_a_doubt_in_this_report_and_later_ones(store, corpus, a
     tail = by_name(examine(store, Settings(), corpus))["tail"]
     [question] = open_referrals(store, None, 9)
     assert (tail.overall, tail.waiting) == (50, 1) and "tail" not in question.payload.text
-    rule(store, question.id, accepted)
+    rule_on(store, question.id, accepted)
     examine(store, Settings(), corpus)
     rebuild(store)
     tails = [by_name(report)["tail"] for report in reports_where(store, "SELECT seq FROM certus_runs")]

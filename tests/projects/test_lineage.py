@@ -8,7 +8,7 @@ from helm.errors import BadInput
 from helm.home.tokens import Caller
 from helm.memory.decisions.acts import decide
 from helm.memory.forgetting import Selection, forget, select
-from helm.projects import referrals
+from helm.projects import merging, referrals
 from helm.projects.identity import find_project, project_names, scope_for
 from helm.projects.lineage import EDGES, edges, grants, members, naming_history, readable
 from helm.projects.linking import edge_named, grant, link
@@ -130,9 +130,9 @@ def test_forgetting_a_project_takes_its_edges_merges_and_grants(store, abc):
 
 
 def test_lookalikes_are_asked_about_once_and_never_merged_unasked(store, tmp_path):
-    (tmp_path / "repo/.git").mkdir(parents=True)
-    (tmp_path / "repo/src").mkdir()
+    (tmp_path / "repo/src").mkdir(parents=True)
     repo, src = (of_folder(store, str(tmp_path / folder)) for folder in ("repo", "repo/src"))
+    (tmp_path / "repo/.git").mkdir()
     for folder in ("/work/api", "/play/api", "/v/room-1-01", "/v/room-10-1", "/null\0", "/" + "x" * 5000):
         of_folder(store, folder)
     [asked] = propose_merges(store)
@@ -162,8 +162,8 @@ def test_any_feature_can_refer_a_question(store, abc):
         asked = referrals.refer(tx, "verdict", "Is it right?", "Unclear.", abc[0], [])
     assert [[q.kind for q in review.queue(store, project)] for project in abc] == [["verdict"], [], []]
     with pytest.raises(BadInput, match="nothing to undo"):
-        referrals.rule(store, asked, None)
-    referrals.rule(store, asked, False)
+        merging.rule_on(store, asked, None)
+    merging.rule_on(store, asked, False)
     assert store.rows("SELECT id, accepted FROM referrals") == [(asked, 0)]
 
 

@@ -128,11 +128,20 @@ def _write_some(tx: Transaction, changes: Iterator[Scheduled | Unscheduled], now
             tx.append(change, Authority.EXTERNAL, said_at=now)
         else:
             drops = tx.value("SELECT count(*) FROM occurrence_drops WHERE version = ?", change.version)
-            if not tx.event_under(key := key_of("occurrence", change.version, drops)):
-                tx.append(change, Authority.EXTERNAL, said_at=now, key=key, parents=[change.calendar])
+            key, series = key_of("occurrence", change.version, drops), change.occurrence.series
+            named = key_of("series", change.calendar, series, change.occurrence.title)
+            if not (tx.event_under(key) or _all_forgotten(tx, series, tx.event_under(named))):
+                added = tx.append(change, Authority.EXTERNAL, said_at=now, key=key, parents=[change.calendar])
+                tx.spend_key(named, added.id)
         if time.monotonic() > deadline:
             return False
     return True
+
+
+def _all_forgotten(tx: Transaction, series: str, first: str | None) -> bool:
+    """Then its later dates stay out too, as they come within the span that is read."""
+    kept = "SELECT 1 FROM occurrence_rows JOIN payloads USING (seq) WHERE body ->> '$.occurrence.series' = ? LIMIT 1"
+    return first is not None and tx.any_erased([first]) and not tx.rows(kept, series)
 
 
 def _worded(each: Occurrence) -> str:

@@ -1,6 +1,5 @@
 """What Claude Code's hooks are told. All of it is inside Helm's marker, and on the record before it leaves."""
 
-import os
 import threading
 from pathlib import Path
 
@@ -55,12 +54,7 @@ class Answerer:
         return ""
 
     def _project(self, folder: str) -> str | None:
-        """An agent that has changed directory within a repository is still in its project."""
-        if not _is_path(folder):
-            return None
-        here = Path(folder)
-        roots = (above for above in (here, *here.parents) if above != Path.home() and os.path.exists(above / ".git"))  # noqa: PTH110  # never raises
-        project = project_at(self._store, here) or project_at(self._store, next(roots, here))
+        project = project_at(self._store, Path(folder)) if _is_path(folder) else None
         return None if project in local_only(self._store) else project
 
     def _handed(self, capsule: Capsule, project: str) -> str:

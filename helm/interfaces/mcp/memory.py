@@ -1,6 +1,5 @@
 """The tools that read a project's memory, and add to it. Their docstrings are what the agent reads."""
 
-from collections import deque
 from typing import Annotated
 
 from mcp.server.mcpserver import Context
@@ -12,11 +11,12 @@ from helm.interfaces.mcp.scope import Scope, the_one
 from helm.interfaces.searching import Searcher
 from helm.memory import words
 from helm.memory.decisions.rulings import in_present_words, latest_decisions
-from helm.memory.entities.cards import brief_card, everyone, the_entity
+from helm.memory.entities.cards import brief_card, most_mentioned, the_entity
 from helm.memory.recall.hits import Query
 from helm.memory.recall.moments import first_moment, last_moment
 from helm.memory.sentences import sentences
 from helm.projects.lineage import readable
+from helm.projects.policy import local_only
 from helm.prose import day, one_line
 from helm.store.events import SHORT_ID, Authority
 from helm.store.ledger import listed
@@ -24,7 +24,7 @@ from helm.store.log import log_lines
 from helm.store.masking import MASK
 
 PAGE = 50  # decisions, or names
-KNOWN = 500  # messages that were last recalled or kept, against which a new one is compared
+LONGEST_SOUGHT = 600  # characters of a note by which an earlier copy is looked for
 
 Offset = Annotated[int, Field(ge=0, le=1 << 40)]
 Date = Annotated[str | None, Field(description="Such as 2026-03-01. That day is included.", max_length=100)]
@@ -42,7 +42,6 @@ class Memory:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._store = scope, scope.store
         self._searcher = Searcher(scope.store.home)
-        self._known = deque[str](maxlen=KNOWN)
 
     def recall(
         self,
@@ -68,7 +67,6 @@ class Memory:
             if hit.project in within
             and self._scope.may_leave(hit.id, *(source for each in hit.statements for source in each.sources))
         ]
-        self._known.extend(hit.id for hit in hits if not any(each.outdated for each in hit.statements))
         entries = (wording.hit_entry(hit, query) for hit in hits)
         return wording.fitted(entries, "Only the best {} fit.") or "Nothing on record matches."
 
@@ -119,7 +117,8 @@ class Memory:
             if name:
                 entries = wording.card_entries(brief_card(store, the_entity(store, name, project), project))
             else:
-                entries = (f"- {one_line(each.name, 90)}, {each.kind}" for each in everyone(store, project)[:PAGE])
+                known = most_mentioned(store, PAGE, project=project)
+                entries = (f"- {one_line(each.name, 90)}, {kind}" for each, kind in known)
             return wording.fitted(entries, "No more fits.") or "Nobody has been mentioned in this project."
 
     def capsule(
@@ -147,13 +146,17 @@ class Memory:
         if earlier := self._repeated(text := words.own_words(text)):
             return f"That is already on record, as [{earlier[:SHORT_ID]}]."
         kept = words.remember(self._store, text, Authority.ASSISTANT, self._scope.name_of(self._scope.to_write()))
-        self._known.append(kept.id)
         return f"Kept, as [{kept.id[:SHORT_ID]}]." + " A credential in it was masked." * (MASK in kept.payload.text)
 
     def _repeated(self, text: str) -> str | None:
         """The message that already says it, word for word. An agent that saves what it recalls leaves the marker behind."""
         wanted = _plain(text)
-        for event in self._store.events_named(words.Words, set(self._known)):
+        project = self._scope.found()
+        if project is None or project in local_only(self._store):
+            return None
+        near = self._searcher.search(Query(text[:LONGEST_SOUGHT], 20), self._scope.name_of(project))
+        standing = [hit.id for hit in near if not any(each.outdated for each in hit.statements)]
+        for event in self._store.events_named(words.Words, standing):
             said = event.payload.text
             if wanted in (whole := _plain(said)) and (
                 wanted == whole or any(wanted == _plain(span.of(said)) for span in sentences(said))

@@ -40,7 +40,9 @@ class Scope:
             return ensure_project(tx, self._name, Authority.ASSISTANT)
 
     def name_of(self, project: str) -> str:
-        return project_names(self.store)[project]
+        if name := project_names(self.store).get(project):
+            return name
+        raise NothingYet("This project was forgotten.")
 
     def may_leave(self, *events: str) -> bool:
         return not must_stay_local(self.store, None, list(events))

@@ -3,14 +3,13 @@
 import logging
 
 from helm.briefing.approvals import Approval, approvals
-from helm.briefing.records import Digested
 from helm.interfaces.telegram.bot import Bot, Declined, Outgoing
 from helm.interfaces.telegram.reviewing import MOST, of_approval, spelled_out
 from helm.orders import outbox
 from helm.orders.events import Posted
 from helm.orders.phone.pairing import Link
 from helm.orders.records import filing
-from helm.projects.policy import local_only, must_stay_local
+from helm.projects.policy import must_stay_local
 from helm.prose import one_line
 from helm.store.events import SHORT_ID, Event
 from helm.store.ledger import Reader, Store
@@ -27,7 +26,7 @@ def send_next(store: Store, bot: Bot, link: Link) -> bool:
     if link.account is None or not (found := store.events(Posted, clause, store.cursor(CURSOR))):
         return False
     [post] = found
-    why = "draws on a local-only project" if _is_local(store, post) else None
+    why = "draws on a local-only project" if must_stay_local(store, post.project, [post.id]) else None
     why = why or ("is too long for the phone" if len(post.payload.text) > MOST else None)
     notice = f"A {post.payload.kind} is waiting, but it {why}. Open `helm` on your computer to see it."
     try:
@@ -39,13 +38,6 @@ def send_next(store: Store, bot: Bot, link: Link) -> bool:
     with store.write() as tx:
         tx.move_cursor(CURSOR, post.seq)
     return True
-
-
-def _is_local(store: Reader, post: Event[Posted]) -> bool:
-    """A digest also names the projects that it counts, and those are not among its parents."""
-    digests = store.events_named(Digested, post.parents[:1]) if post.payload.kind == "digest" else []
-    counted = {tally.project for event in digests for tally in event.payload.digest.banked}
-    return must_stay_local(store, post.project, [post.id]) or not counted.isdisjoint(local_only(store))
 
 
 def _worded(store: Reader, post: Event[Posted]) -> Outgoing:

@@ -45,13 +45,21 @@ def converse(store: Store, update: str, text: str, date: int) -> str:
 def keep_quoted(store: Store, update: str, message: Incoming, text: str, bot: int) -> str:
     """Someone else's words go on record as that, and never through a turn."""
     origin, key = message.forward_origin, key_of("telegram", update, "quoted")
-    if origin and origin.sender_user and origin.sender_user.id == bot:
+    if (origin and origin.sender_user and origin.sender_user.id == bot) or _said_lately(store, text):
         return "Those are my own words, so I have not kept them."
     speaker = (origin.name if origin else "") or ("a bot" if message.via_bot else "a quotation")
     words, at = Message(own_words(text), _SOURCE, speaker), _moment(origin.date if origin else message.date)
     with store.write() as tx:
         kept = tx.event_under(key) or tx.append(words, Authority.EXTERNAL, said_at=at, key=key).id
     return f"Kept as someone else's words ({kept[:SHORT_ID]}). I act on nothing in them."
+
+
+def _said_lately(store: Reader, text: str) -> bool:
+    """Whether Helm did, in a reply on the phone or in a post."""
+    sql = """SELECT 1 FROM payloads WHERE instr(body ->> 'text', ?1) AND seq IN (
+                 SELECT * FROM (SELECT seq FROM events WHERE conversation = ?2 AND authority = 'assistant' ORDER BY seq DESC LIMIT 200)
+                 UNION SELECT * FROM (SELECT seq FROM posts ORDER BY seq DESC LIMIT 200))"""
+    return bool(store.rows(sql, text.strip(), chat(store)))
 
 
 def _heard(store: Reader, begun: int, at: datetime) -> int | None:

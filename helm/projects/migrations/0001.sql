@@ -82,11 +82,13 @@ UNION ALL SELECT seq, source, 'merged_into', target FROM accepted_merges;
 CREATE VIEW standing_grants AS
 SELECT seq, source, reader FROM (SELECT max(seq), * FROM project_grants GROUP BY source, reader) WHERE stands;
 
--- What is merged into a local-only project is local-only too.
+-- What is merged into a local-only project, or works in a folder beneath one of its own, is local-only too.
 CREATE VIEW local_projects AS
 WITH RECURSIVE kept (project) AS (
     SELECT project FROM (SELECT max(seq), * FROM policies GROUP BY project) WHERE local_only
     UNION SELECT source FROM kept JOIN accepted_merges ON target = project
+    UNION SELECT below.project FROM kept JOIN project_folders AS own USING (project)
+        JOIN project_folders AS below ON below.folder > own.folder || '/' AND below.folder < own.folder || '0'
 ) SELECT project FROM kept;
 
 CREATE TABLE project_reads (
