@@ -48,12 +48,13 @@ _SUM = re.compile(
 _PLAINLY = re.compile(
     r"""(?:(?:helm|please|ok|okay|and|also|(?:can|could|would|will)[ ]you)\b[ ,]+)*
     (?:(?P<remind>(?:(?:remind|nudge|prod)[ ]me|give[ ]me[ ]a[ ](?:shout|nudge|prod))
-        [ ](?:to|at[ ]\d|every|tomorrow|tonight|in[ ](?:\d+|an?)[ ](?:min|hour|day|week)\w*)\b)
+        [ ](?:to|at[ ]\d|every|tomorrow|tonight|in[ ](?:\d+|an?)[ ](?:min|hour|day|week)\w*)\b
+        |(?:move|change|push|reschedule|snooze|postpone)[ ](?:the|my|that)[ ](?:\S+[ ]){0,4}reminder\b)
     |(?P<whether>(?:did|have|had)(?:n['’]?t)?[ ](?:i|we)[ ](?:(?:ever|actually|already|finally|really|definitely)[ ])?
         (?:decided?|settled?[ ]on)\b(?![ ](?:any|some|what|wh[eio]|how))(?!.*\bor\b(?![ ]not)))
     |(?P<forget>(?:forget|erase)[ ](?:what|everything|anything|all)[ ](?:I[ ](?:\w+[ ])?(?:said|told)|you[ ]know|about)\b(?![^,;]*[,;])
         |forget[ ]that[ ](?:I|we|my|our|(?-i:[A-Z][a-z]+))[ ]\w+[ ]\w+(?![^,;]*[,;]))
-    |(?P<mute>(?:cancel|delete|remove)[ ](?:the|my|that)[ ](?:\w+[ ]){0,3}reminder\b
+    |(?P<mute>(?:cancel|delete|remove)[ ](?:the|my|that)[ ](?:\S+[ ]){0,4}reminder\b
         |(?:don['’]?t|do[ ]not|no[ ]need[ ]to)[ ]remind[ ]me[ ](?:to|about)\b))""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -11,7 +11,7 @@ from helm.continuity.handing.records import latest_rotation_after
 from helm.errors import HelmError
 from helm.frontman.acts import commands, delegating, noting
 from helm.frontman.acts.banking import TurnBanker
-from helm.frontman.acts.correcting import is_bare_correction
+from helm.frontman.acts.correcting import is_bare_correction, rescheduling
 from helm.frontman.acts.records import Acted, Call, Outcome, record
 from helm.frontman.answering import Answerer
 from helm.frontman.answers import Answer
@@ -27,6 +27,7 @@ from helm.memory.recall.hits import Query
 from helm.memory.recall.search import Recall
 from helm.memory.recall.vectors import adopt, embed_event
 from helm.memory.sentences import is_question
+from helm.memory.truth.correcting import correct
 from helm.memory.words import Message, Source, own_words
 from helm.orders.outbox import waiting
 from helm.seats.encoders import Embedder
@@ -56,6 +57,7 @@ class Frontman:
         self._erasure = store.last_erasure()
         self._rotation = store.head().seq  # those up to here need no reading ahead
         standard = Embedder(Models().embedder)  # the one that the shipped weights were fitted to
+        self._standard = standard
         self.voice = Voice(store, self.conversations, settings, standard)
         chosen = settings.models.embedder
         self.recall = Recall(store, standard if chosen == standard.name else Embedder(chosen))
@@ -131,8 +133,11 @@ class Frontman:
         intent = self._router.intent(text)
         if answered := commands.answering(self.store, request, text, intent):
             return answered
-        if intent.kind not in (*NEWS, *COMMANDS) and is_bare_correction(text):
-            return None, Intent("tell", False, text, False)
+        if intent.kind not in ("remember", *COMMANDS) and is_bare_correction(text):
+            upcoming = self.conversations.upcoming(request, Message(text, CHAT))
+            return None, Intent(
+                "tell", False, text, not request.off_record and bool(rescheduling(self.store, upcoming))
+            )
         brief = len(text.split()) <= LONGEST_CHOICE and intent.kind not in (*COMMANDS, "cancel")
         if brief and self._answerer.awaits_a_choice(request, self.conversations.upcoming(request, Message(text, CHAT))):
             return None, Intent("record", True, text, True)
@@ -145,6 +150,10 @@ class Frontman:
         request, message = call.request, call.message
         if intent.kind in COMMANDS:
             return _of(call, commands.perform(call, intent.kind))
+        if intent.kind == "tell" and message.payload.asks and (moved := rescheduling(self.store, message)):
+            note = correct(self.store, self._standard, *moved)
+            embed_event(self.store, self.recall.embedder, note.seq)
+            return _of(call, noting.acknowledge(call, note))
         if intent.kind in NEWS:
             return self._note(call, noting.gist(message.payload.text) if message.payload.asks else None)
         by_operator = request.authority is Authority.OPERATOR

@@ -358,3 +358,17 @@ def test_an_erasure_reaches_replies_that_were_given_off_the_record(frontman, say
     erase(frontman.store, [fact.id])
     frontman.tidy()
     assert [said.payload.text for said in frontman.conversations.recent(aside, 0, 1 << 62)] == [aside.text]
+
+
+def test_a_new_hour_keeps_the_day_and_the_rest_of_the_sentence(say):
+    say("The glazier comes on Friday at 10am.")
+    reply = say("no, it's 11am")
+    assert (reply.action, "“The glazier comes on Friday at 11am”" in reply.text) == ("correct", True), reply.text
+    assert "Friday at 11am" in say("When does the glazier come?").text
+
+
+def test_a_reminder_is_moved_and_no_chance_remark_cancels_it(say, frontman):
+    first = say("Remind me on Sunday at 9am to call the kennels.").due
+    say("stop calling me that")
+    assert say("move the kennels reminder to 7pm").due == first.replace(hour=19)
+    assert [each.due for each in reminders(frontman.store) if "kennels" in each.text] == [first.replace(hour=19)]

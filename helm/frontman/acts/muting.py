@@ -1,5 +1,7 @@
 """“Stop telling me about that”: a reminder is cancelled, and anything else is kept out of nudges and digests."""
 
+import re
+
 from helm.briefing import muting
 from helm.errors import BadInput
 from helm.frontman.acts.records import Acted, Call, Outcome, quoted
@@ -12,6 +14,7 @@ _ASKING = stems_of(
     raise hear want go shut pipe spare leave keep enough already anymore never one thing update digest please helm don t
     s no not need ok"""
 )
+_OF_A_SUBJECT = re.compile(r"remind|nudge|alarm|cancel|\babout\b", re.IGNORECASE)  # "stop calling me" has none
 
 
 def mute(call: Call) -> Outcome:
@@ -23,7 +26,8 @@ def mute(call: Call) -> Outcome:
             return Outcome(f"I have raised nothing yet{call.sir}, so nothing was muted.", Acted("mute"))
         raisers = store.column("SELECT event FROM raised WHERE id = ? ORDER BY seq DESC LIMIT 1", subject.id)
         return _muted(call, subject.id, subject.text or "", raisers)
-    coming = {each.id: (each.text, [each.id]) for each in reminders(store, project)}
+    named = reminders(store, project) if _OF_A_SUBJECT.search(call.words) else []
+    coming = {each.id: (each.text, [each.id]) for each in named}
     items = muting.mutable(store, project)
     others = {item.id: (item.text, list(item.sources)) for item in items if item.kind != "reminder"}
     fitting = {key: each for key, each in coming.items() if wanted <= stems_of(each[0])}

@@ -10,7 +10,7 @@ from helm.memory.dates.finding import find_times
 from helm.memory.terms import stems_of
 from helm.memory.words import Message
 from helm.orders.clock import explained, zone
-from helm.orders.reminders import ReminderSet
+from helm.orders.reminders import ReminderSet, reminders, snooze
 from helm.orders.schedules import Schedule, read_schedule
 from helm.store.events import Authority
 
@@ -20,10 +20,17 @@ _COURTESY = re.compile(
     re.IGNORECASE,
 )
 _JOINT = re.compile(r"^[\s,:–—-]*(?:(?:to|that|about|of|for|re)\b[ :]*)?", re.IGNORECASE)
+_MOVES = re.compile(
+    r"(?:move|change|push|reschedule|snooze|postpone) (?P<which>.{1,80}?) reminder(?: back)?(?: (?:to|until|till|for|by))?(?P<when> .+)?",
+    re.IGNORECASE,
+)
+_AN_HOUR = re.compile(r"(?:at )?\d\d?(?:[:.]\d\d)? ?(?:[ap]m)?", re.IGNORECASE)
 _FILLER = stems_of("make say let ok okay yes sure um maybe oh please thanks fine good time try actually")
 
 
 def remind(call: Call) -> Outcome:
+    if moving := _MOVES.fullmatch(_COURTESY.sub("", call.words.strip())):
+        return _move(call, stems_of(moving["which"]), _as_a_time(moving["when"] or ""))
     words = _bare(call.words)
     try:
         schedule = _schedule(words, call.message.said_at)
@@ -66,6 +73,19 @@ def take_task(call: Call, asked: Acted) -> Outcome:
     [first] = call.store.events_named(Message, asked.about)
     schedule = _schedule(_as_a_time(first.payload.text), first.said_at)
     return _set(call, schedule, _JOINT.sub("", _bare(call.words)) or call.words, [first.id])
+
+
+def _move(call: Call, named: set[str], when: str) -> Outcome:
+    fitting = [each for each in reminders(call.store, call.request.project) if named <= stems_of(each.text)]
+    if len(fitting) != 1:
+        raise BadInput(f"{'More than one' if fitting else 'No'} reminder matches that{call.sir}, so I moved nothing.")
+    [reminder], now = fitting, call.message.said_at
+    same_day = reminder.due.astimezone().replace(hour=0, minute=0, second=0)
+    due = _schedule(when, max(now, same_day) if _AN_HOUR.fullmatch(when) else now).due
+    snooze(call.store, reminder.id, due)
+    once = ", this once" if reminder.cron else ""
+    text = f"Moved to {spoken_day(due, timed=True)}{once}{call.sir}: {quoted(reminder.text)}."
+    return Outcome(text, Acted("remind"), [reminder.id], due)
 
 
 def _set(call: Call, schedule: Schedule, task: str, sources: list[str]) -> Outcome:

@@ -28,15 +28,14 @@ def status(call: Call) -> Outcome:
         if orders
         else f"No work is in hand{call.sir}."
     ]
-    for first in coming[:1]:
-        when = spoken_day(first.due, timed=True)
-        parts.append(
-            f"{counted(len(coming), 'reminder is', 'reminders are')} set, next {quoted(first.text, 60)} on {when}."
-        )
+    if soonest := [f"{quoted(each.text, 60)} on {spoken_day(each.due, timed=True)}" for each in coming[:MOST_SHOWN]]:
+        parts.append(f"{counted(len(coming), 'reminder is', 'reminders are')} set, next {', then '.join(soonest)}.")
     if not call.request.limited:  # Helm's health covers every project
         parts += _health(call)
     return Outcome(
-        " ".join(parts), Acted("status"), [each.id for each in orders[-MOST_SHOWN:]] + [r.id for r in coming[:1]]
+        " ".join(parts),
+        Acted("status"),
+        [each.id for each in orders[-MOST_SHOWN:]] + [r.id for r in coming[:MOST_SHOWN]],
     )
 
 

@@ -1,5 +1,6 @@
 """The terminal chat, and `helm ask`."""
 
+import re
 import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from helm.frontman.replies import Reply
 
 HISTORY = 200  # earlier lines that the up arrow reaches
+
+_AN_ADDRESS = re.compile(r"[^\s!?,:{}]{1,20}(?: [^\s!?,:{}]{1,20}){0,2}")
 
 app = typer.Typer()
 
@@ -123,7 +126,9 @@ def _ask_address(home: Home) -> None:
 
     operator = load_settings(home).operator
     if operator.address is None:
-        answer = typer.prompt('How shall I address you? ("none" for no address)', default=operator.addressed_as).strip()
+        ask = 'How shall I address you? ("none" for no address)'
+        while not _AN_ADDRESS.fullmatch(answer := typer.prompt(ask, default=operator.addressed_as).strip()):
+            say("Give a name or a title, of up to three words.")
         address = "" if answer.lower() == "none" else answer
         save_setting(home, "operator", "address", address)
         if address != operator.addressed_as:

@@ -119,7 +119,8 @@ def _answering(heard: Heard, earlier: list[Event[Message]], table: Table) -> lis
     first = heard.sentences[0]
     brief = takewhile(lambda pair: len(pair[0].text.split()) <= 2, pairwise(heard.sentences))  # "Okay. Hm. The second."
     replies = [reply for reply in (first, *(following for _, following in brief)) if not is_question(reply.text)][:3]
-    opening = [sentence for sentence in heard.sentences[:3] if not is_question(sentence.text)]
+    before_a_paste = takewhile(lambda sentence: not sentence.text.endswith(":"), heard.sentences[:3])
+    opening = [sentence for sentence in before_a_paste if not is_question(sentence.text)]
     picks = [(reply, choice, False) for reply in opening if (choice := pointed_at(reply.text, table))]
     picks += [(reply, choice, False) for reply in opening if (choice := named_in(reply.text, table))]
     picks += [

@@ -20,6 +20,9 @@ _LABEL = re.compile(
 _LISTING = re.compile(
     r"(?::|\b(?:c(?:an|ould)|consider|suggest|try|are|about)) [^,:]{2,120}(?:, [^,:]{2,120}){1,4}, or \w"
 )
+_STEPS = re.compile(
+    r"\b(?:(?<!next )steps|process|procedure|flow|sequence|in order)\b[^.?\n]{0,30}:\W*$", re.IGNORECASE
+)
 _BULLET = re.compile(r"^[-*•] +(.+)", re.MULTILINE)
 _POINTER = re.compile(
     rf"""\b(?:option|approach|plan|number|alternative)[ ]?(?P<named>\d|[a-f]|{_NUMBER})\b | \#(?P<hash>\d)\b
@@ -67,11 +70,12 @@ class Choice(NamedTuple):
 def table_of(text: str, closing: list[str], chances: list[dict[str, float]]) -> Table:
     """Given a message, its last sentences, and the chance that each offers a "choice" or an "errand"."""
     options: list[str] = []
-    labels = list(_LABEL.finditer(text))
+    labels, steps = list(_LABEL.finditer(text)), False
     for label, following in zip(labels, [*labels[1:], None], strict=False):
         place = _place(next(group for group in label.groups() if group))
-        options = [] if place == 0 else options  # of several lists, the last is the one on offer
-        if place == len(options):
+        if place == 0:  # of several lists, the last is the one on offer
+            options, steps = [], bool(_STEPS.search(text[max(0, label.start() - 120) : label.start()]))
+        if place == len(options) and not steps:
             body = text[label.end() : following.start() if following else None].strip().split("\n")[0]
             options.append(_plain(re.split(r"(?<=[.!]) (?=[^.]*\?$|I['’]d |I (?:would|recommend))", body)[0]))
     offers = [(line, c["choice"] > c["errand"]) for line, c in zip(closing, chances, strict=True) if c["other"] < 0.5]

@@ -21,7 +21,8 @@ NOT_KINDS = ("none", "acceptance", "refusal")
 _NOT_PROSE = re.compile(r"[ \t]*(?:```|>|\||#{1,6} |[/!]\w|[{}<]|---)")
 # How a terminal's or a log's line starts. What was pasted runs on from there to the next blank line.
 _PASTED = re.compile(
-    r"""[ \t]*(?:[$%➜❯λ][ ]|\w+@[\w.-]+[: ]\S*[$%\#]|PS[ ]\w:|@@|\+{3}|\+[ ]+\d+[ ]|={3,}[ ]\w|diff[ ]--|Traceback|at[ ]\S+[ ]\(|File[ ]"
+    r"""[ \t]*(?:[$%➜❯λ][ ]|\w+@[\w.-]+[: ]\S*[$%\#]|PS[ ]\w:|@@|\+{3}|\+[ ]+\d+[ ]|\+\d{2,5}[ ]+[-\#*][ ]|={3,}[ ]\w|diff[ ]--
+    |Traceback|at[ ]\S+[ ]\(|File[ ]"
     |[\w./-]{1,200}\.\w{1,5}:\d+:|\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d
     |\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|PASS)\b|(?:fatal|error|warning|panic|hint|\w{1,40}Error):)""",
     re.VERBOSE,

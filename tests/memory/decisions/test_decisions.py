@@ -212,3 +212,8 @@ def test_a_line_copied_from_an_earlier_list_is_not_taken_for_an_item_of_the_last
 @pytest.mark.parametrize("told", ["then the importer choked on row nine", "so the cron job died after the deploy"])
 def test_telling_what_happened_is_no_ruling(talk, told):
     assert talk("It broke.", ("assistant", "Was it after the backup, or after the deploy?"), told) == []
+
+
+def test_the_steps_of_a_process_are_not_options(talk):
+    steps = "The deploy process is:\n\n1. Build the image\n2. Migrate the staging database\n3. Switch the traffic"
+    assert not any(made.rejected for made in talk("How do we ship?", ("assistant", steps), "staging, then"))
