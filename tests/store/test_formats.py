@@ -60,7 +60,7 @@ def test_a_store_opens_verifies_and_rebuilds(folder, home, new_store, embedder):
     home.store.write_bytes(lzma.decompress((folder / "helm.db.xz").read_bytes()))
     shutil.copy(folder / "helm.anchor", home.root)
     with closing(open_store(home)) as store, new_store() as new:
-        assert layout(store) == layout(new), "a migration was edited, when another should have been added"
+        assert layout(store) == layout(new), "a migration was edited; if its format is released, add another instead"
         holds_what_was_said(store, embedder)
         rebuild(store)
         holds_what_was_said(store, embedder)
