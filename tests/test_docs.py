@@ -1,5 +1,11 @@
+import pkgutil
 import re
+from importlib import import_module
 
+import typer
+
+from helm.interfaces import cli
+from helm.interfaces.cli import main
 from scripts.reference import PAGE, ROOT, reference
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -21,3 +27,11 @@ def test_every_link_leads_to_a_page_and_a_heading():
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+
+
+def test_every_command_is_in_the_contents():
+    modules = (import_module(f"{cli.__name__}.{found.name}") for found in pkgutil.iter_modules(cli.__path__))
+    apps = [module.app for module in modules if hasattr(module, "app") and not module.app.info.help]
+    names = {name for app in apps for name in typer.main.get_group(app).commands}
+    root = typer.main.get_group(main.app)
+    assert names - {*root.commands, *root.commands["project"].commands} == set()

@@ -270,7 +270,7 @@ def test_a_migration_and_its_backup_are_encrypted(home, tmp_path):
 
 
 def test_a_plain_home_never_imports_the_keyring(home):
-    script = "import sys, helm.interfaces.cli.main as m; m.doctor.the_store(); print(*sys.modules)"
+    script = "import sys, helm.interfaces.cli.doctor as m; m.the_store(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "helm.store.custody" in modules and not {"keyring", "cryptography"} & set(modules)
 

@@ -10,7 +10,7 @@ import typer
 from helm.errors import HelmError
 from helm.home.paths import Home, find_home
 from helm.interfaces.cli import orders
-from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, printable, say
+from helm.interfaces.cli.output import AsJson, InProject, OffRecord, dim, emit_json, note, printable, say
 from helm.interfaces.cli.running import start
 from helm.store.events import SHORT_ID
 
@@ -24,7 +24,6 @@ _AN_ADDRESS = re.compile(r"[^\s!?,:{}]{1,20}(?: [^\s!?,:{}]{1,20}){0,2}")
 app = typer.Typer()
 
 InConversation = Annotated[str | None, typer.Option("--conversation", help="Carry on this conversation.", metavar="ID")]
-OffRecord = Annotated[bool, typer.Option("--off-record", help="Keep nothing that is said.")]
 
 
 @app.command()

@@ -2,124 +2,44 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from helm.errors import BadInput, HelmError, NotAllowed
-from helm.interfaces.cli import (
-    agenda,
-    beliefs,
-    briefing,
-    browsing,
-    calendar,
-    capsule,
-    certus,
-    chat,
-    conflicts,
-    connecting,
-    decisions,
-    demo,
-    doctor,
-    dreaming,
-    encrypting,
-    entities,
-    exporting,
-    handing,
-    inbox,
-    intake,
-    keeping,
-    knowtext,
-    ledger,
-    lineage,
-    mcp,
-    memory,
-    models,
-    orders,
-    policy,
-    promises,
-    reminders,
-    research,
-    results,
-    revival,
-    running,
-    runs,
-    seats,
-    service,
-    sources,
-    sweeping,
-    telegram,
-    tokens,
-    truth,
-)
+from helm.home.paths import NAME
+from helm.interfaces.cli.contents import Contents
 from helm.interfaces.cli.opening import launched_by_helm
-from helm.interfaces.cli.output import InProject, note
+from helm.interfaces.cli.output import InProject, OffRecord, note, say
 
 _FOR_AGENTS = {("order", command) for command in ("add", "claim", "renew", "answer")}
 
 app = typer.Typer(
+    cls=Contents,
     help="Helm keeps what you and your AI tools said, and answers from it. With no command, it opens the chat.",
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, which hold conversations
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (
-    chat,
-    browsing,
-    demo,
-    memory,
-    briefing,
-    dreaming,
-    research,
-    capsule,
-    handing,
-    sweeping,
-    exporting,
-    connecting,
-    mcp,
-    encrypting,
-    keeping,
-    ledger,
-    running,
-    doctor,
-):
-    app.add_typer(commands.app)
-for command in (decisions.decide, entities.who, intake.intake, reminders.remind, seats.usage, service.logs):
-    app.command()(command)
-_GROUPS = {
-    "decisions": decisions,
-    "beliefs": beliefs,
-    "conflicts": conflicts,
-    "changes": truth,
-    "entities": entities,
-    "owed": promises,
-    "order": orders,
-    "run": runs,
-    "results": results,
-    "knowtext": knowtext,
-    "agenda": agenda,
-    "reminders": reminders,
-    "sources": sources,
-    "project": policy,
-    "inbox": inbox,
-    "certus": certus,
-    "calendar": calendar,
-    "telegram": telegram,
-    "seats": seats,
-    "models": models,
-    "tokens": tokens,
-    "service": service,
-}
-for commands in (lineage, revival):
-    policy.app.add_typer(commands.app)
-for name, group in _GROUPS.items():
-    app.add_typer(group.app, name=name)
 
 
 @app.callback(invoke_without_command=True)
-def open_chat(context: typer.Context, project: InProject = None, off_record: chat.OffRecord = False) -> None:
+def open_chat(
+    context: typer.Context,
+    project: InProject = None,
+    off_record: OffRecord = False,
+    version: Annotated[bool, typer.Option("--version", help="Print Helm's version.")] = False,
+) -> None:
+    if version:
+        from importlib import metadata
+
+        say(f"{NAME} {metadata.version(NAME)}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
-        chat.chat(project=project, off_record=off_record)
+        from helm.interfaces.cli.chat import chat
+
+        chat(project=project, off_record=off_record)
     elif project is not None or off_record:
         raise BadInput("Put that option after the command's name.")
 

@@ -9,6 +9,7 @@ import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 InProject = Annotated[str | None, typer.Option("--project", "-p", help="Only this project.", metavar="NAME")]
+OffRecord = Annotated[bool, typer.Option("--off-record", help="Keep nothing that is said.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

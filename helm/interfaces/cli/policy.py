@@ -8,10 +8,13 @@ from typing import Annotated
 import typer
 
 from helm.errors import BadInput
+from helm.interfaces.cli import lineage, revival
 from helm.interfaces.cli.opening import the_store
 from helm.interfaces.cli.output import AsJson, emit_json, say
 
-app = typer.Typer(help="Name, relate, share and come back to projects, and set what may be done in one.")
+app = typer.Typer(help="A project's names, lineage, policy, bindings and state. `helm projects` lists them.")
+app.add_typer(lineage.app)
+app.add_typer(revival.app)
 
 
 class Tier(StrEnum):
