@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -43,6 +44,7 @@ class Load:
         self._chance = {kind: random.Random(f"{seed} {kind}") for kind in ("chat", "lines")}
         self.sent, self.replies, self.lines, self.orders, self.reminders = set(), {}, [], [], []
         self.shown, self.confirmed, self.dreams, self.faults = Counter(), set(), 0, []
+        self.done = threading.Event()
 
     def duties(self):
         """Each with the seconds that it rests for."""
@@ -86,9 +88,13 @@ class Load:
 
     def dream(self):
         """One by command, and then one is made to be owed, which the dreamer takes up when it next starts."""
-        dreamt = subprocess.run([*HELM, "dream"], capture_output=True, text=True, timeout=300, check=False)
-        self.dreams += not dreamt.returncode
-        self.faults += [f"A dream failed: {dreamt.stderr[-300:]}"] if dreamt.returncode else []
+        with subprocess.Popen([*HELM, "dream"], stdout=subprocess.DEVNULL) as dreaming:
+            while dreaming.poll() is None:
+                if self.done.wait(0.2):
+                    dreaming.kill()
+                    return
+        self.dreams += not dreaming.returncode
+        self.faults += ["`helm dream` failed."] if dreaming.returncode else []
         with self.store.write() as tx:
             for cursor in (DREAMT, COUNTED_FROM):
                 tx.move_cursor(cursor, int(time.time()) - 2 * 86_400)
@@ -105,6 +111,7 @@ class Load:
             "orders closed": self.store.value(closed, json.dumps(self.orders)),
             "reminders fired": self.store.value("SELECT count(*) FROM reminder_turns"),
             "dreams by command": self.dreams,
+            "nightly dreams": (self.store.home.logs / "dreamer.log").read_text().count("the dream ended"),
         }
 
     def settled(self):
