@@ -6,6 +6,7 @@ import typer
 
 from helm.interfaces import cli
 from helm.interfaces.cli import main
+from helm.interfaces.cli.contents import is_a_group
 from scripts.reference import PAGE, ROOT, reference
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -31,7 +32,7 @@ def test_the_readme_lists_every_page():
 
 def test_every_command_is_in_the_contents():
     modules = (import_module(f"{cli.__name__}.{found.name}") for found in pkgutil.iter_modules(cli.__path__))
-    apps = [module.app for module in modules if hasattr(module, "app") and not module.app.info.help]
+    apps = [module.app for module in modules if hasattr(module, "app") and not is_a_group(module.app)]
     names = {name for app in apps for name in typer.main.get_group(app).commands}
     root = typer.main.get_group(main.app)
     assert names - {*root.commands, *root.commands["project"].commands} == set()

@@ -9,6 +9,8 @@ from helm.home.browsers import is_signed_in, page_path
 from helm.home.paths import Home
 from helm.home.tokens import OPERATOR, identify
 from helm.interfaces.api.plumbing import as_error
+from helm.interfaces.hooks.connections import HOOK_CALLER
+from helm.interfaces.hooks.relay import ROUTE as HOOKS
 
 LARGEST_BODY = 4 << 20
 ENTRANCE = "/enter"
@@ -75,6 +77,8 @@ class Guard:
             return 401, "Send `Authorization: Bearer TOKEN`; `helm status` names the file that holds it."
         if scope["caller"].inbox and (scope["method"], scope["path"]) != ("POST", WEBHOOK):
             return 403, f"An inbox token can only `POST {WEBHOOK}`."
+        if scope["caller"] == HOOK_CALLER and scope["path"] != HOOKS:
+            return 403, "That token is only for Claude Code's hooks."
         return None
 
     def _as_browser(self, scope: Scope, headers: Headers, pages: str) -> tuple[int, str] | None:

@@ -10,12 +10,12 @@ from helm.errors import NotAllowed
 from helm.frontman.replies import conversation_id
 from helm.home.tokens import Caller
 from helm.interfaces import ordering
-from helm.interfaces.api.plumbing import From, as_json
+from helm.interfaces.api.plumbing import From, as_json, refuse_local, within_reach
 from helm.orders import outbox, queue
+from helm.orders.events import Filed
 from helm.orders.records import filing, find_order
-from helm.projects.identity import scope_for
-from helm.projects.policy import local_only
-from helm.store.events import Authority
+from helm.projects.policy import local_only, must_stay_local
+from helm.store.events import Authority, Event
 from helm.store.ledger import Store
 
 Name = Annotated[str, Field(max_length=200)]
@@ -50,15 +50,18 @@ class Receipts(BaseModel):
 
 def add_orders(app: FastAPI, store: Store) -> None:
     def seen_by(caller: Caller, order: str, warnings: tuple[str, ...] = ()) -> Response:
-        found = find_order(store, order, caller.project)
-        if caller.authority != Authority.OPERATOR and not caller.project and found.project in local_only(store):
-            raise NotAllowed("That order is in a local-only project, and this token is not tied to it.")
-        return as_json(replace(found, warnings=warnings))
+        return as_json(replace(find_order(store, order, caller.project), warnings=warnings))
+
+    def reached(caller: Caller, order: str) -> Event[Filed]:
+        filed = filing(store, order, caller.project)
+        if must_stay_local(store, filed.project, [filed.id]):
+            refuse_local(store, caller, filed.project if filed.project in local_only(store) else None)
+        return filed
 
     @app.post("/api/orders")
     def place(body: NewOrder, caller: From) -> Response:
         project, chat = (
-            scope_for(store, caller, body.project),
+            within_reach(store, caller, body.project),
             conversation_id(body.conversation) if body.conversation else None,
         )
         by = Authority(caller.authority)
@@ -68,20 +71,21 @@ def add_orders(app: FastAPI, store: Store) -> None:
 
     @app.post("/api/orders/claim")
     def claim(caller: From) -> Response:
+        refuse_local(store, caller, caller.project)
         return as_json(ordering.claim_external(store, caller.name, caller.project))
 
     @app.get("/api/orders/{order}")
     def show(order: str, caller: From) -> Response:
-        return seen_by(caller, order)
+        return seen_by(caller, reached(caller, order).id)
 
     @app.post("/api/orders/{order}/renew")
     def renew(order: str, body: Renewal, caller: From) -> Response:
-        queue.renew(store, queue.Claim(filing(store, order, caller.project), body.fence))
+        queue.renew(store, queue.Claim(reached(caller, order), body.fence))
         return seen_by(caller, order)
 
     @app.post("/api/orders/{order}/answer")
     def answer(order: str, body: Answer, caller: From) -> Response:
-        ordering.answer_external(store, order, body.text, body.fence, caller.project)
+        ordering.answer_external(store, reached(caller, order).id, body.text, body.fence, caller.project)
         return seen_by(caller, order)
 
     @app.post("/api/orders/{order}/reply")

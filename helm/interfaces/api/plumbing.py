@@ -6,11 +6,14 @@ from typing import Annotated
 import msgspec
 from fastapi import Depends, Request, Response
 
+from helm.errors import NotAllowed
 from helm.frontman import replies
 from helm.frontman.turn import Frontman
 from helm.home.tokens import Caller
 from helm.projects.identity import scope_for
+from helm.projects.policy import local_only
 from helm.store.events import Authority
+from helm.store.ledger import Store
 
 OPENAI = "/v1/"
 LONGEST_REFUSAL = 500  # characters
@@ -60,6 +63,21 @@ def as_error(path: str, detail: str, code: int) -> Response:
     return response
 
 
+def within_reach(store: Store, caller: Caller, name: str | None) -> str | None:
+    """The scope of a request."""
+    refuse_local(store, caller, scope := scope_for(store, caller, name))
+    return scope
+
+
+def refuse_local(store: Store, caller: Caller, scope: str | None) -> None:
+    """An agent may be a hosted model, so only a token that is tied to a local-only project reaches that project."""
+    if caller.authority != Authority.OPERATOR and not caller.project and (private := local_only(store)):
+        if scope is None:
+            raise NotAllowed("There are local-only projects, so this token must name a project, or be tied to one.")
+        if scope in private:
+            raise NotAllowed("That project is local-only, and this token is not tied to it.")
+
+
 def admitted(
     frontman: Frontman,
     caller: Caller,
@@ -70,7 +88,7 @@ def admitted(
     off_record: bool = False,
 ) -> replies.Request:
     """A turn with the authority and the scope that the caller's token gives."""
-    authority, scope = Authority(caller.authority), scope_for(frontman.store, caller, project)
+    authority, scope = Authority(caller.authority), within_reach(frontman.store, caller, project)
     limited = authority is not Authority.OPERATOR or caller.project is not None
     request = replies.Request(text, replies.conversation_id(conversation), authority, scope, at, off_record, limited)
     frontman.conversations.admit(request)

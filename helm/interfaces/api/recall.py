@@ -2,11 +2,10 @@
 
 from fastapi import FastAPI, Response
 
-from helm.interfaces.api.plumbing import From, as_json
+from helm.interfaces.api.plumbing import From, as_json, within_reach
 from helm.memory.recall.hits import Query
 from helm.memory.recall.moments import first_moment, last_moment
 from helm.memory.recall.search import Recall
-from helm.projects.identity import scope_for
 
 
 def add_recall(app: FastAPI, recall: Recall) -> None:
@@ -27,7 +26,7 @@ def add_recall(app: FastAPI, recall: Recall) -> None:
         query = Query(
             q,
             k,
-            scope_for(recall.store, caller, project or None),
+            within_reach(recall.store, caller, project or None),
             evidence_only=evidence_only,
             person=person,
             kind=kind,

@@ -23,6 +23,11 @@ CONTENTS = {
 _FUNCTIONS = ("decide", "who", "intake", "remind", "usage", "logs")  # whose module's `app` is not theirs
 
 
+def is_a_group(app: typer.Typer) -> bool:
+    """Or else it holds several commands of the top level."""
+    return bool(app.info.help or app.registered_callback)
+
+
 class _Commands(UserDict[str, Any]):
     """Holds each command's module by name, and gives the command."""
 
@@ -31,7 +36,7 @@ class _Commands(UserDict[str, Any]):
         if name in _FUNCTIONS:
             holder.command()(getattr(module, name))
         else:
-            holder.add_typer(module.app, name=name if module.app.info.help else None)
+            holder.add_typer(module.app, name=name if is_a_group(module.app) else None)
         return typer.main.get_group(holder).commands[name]
 
 
