@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from helm.errors import HelmError
+from helm.home.heap import trim_heap
 from helm.seats.encoder_files import ADAPTER, ENTAILMENT, GRAPH, RERANKER, TOKENIZER, fetch_encoder
 
 T = TypeVar("T")
@@ -141,6 +142,7 @@ class _Graph:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # neither library's errors have a narrower base
             raise HelmError(f"The model in {folder} is damaged; delete it and run `helm models fetch`.") from error
+        trim_heap()
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = {entry.name: entry.shape for entry in self._session.get_inputs()}

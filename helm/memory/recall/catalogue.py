@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from helm.home.heap import trim_heap
 from helm.memory.recall.packing import CODED, PAGE, STORED, Page, generation, pages_after
 from helm.memory.recall.passages import PLACE_BITS
 from helm.memory.terms import folded, words_of
@@ -61,10 +62,12 @@ class Catalogue:
         """Call it inside the snapshot that the search will read."""
         if (present := generation(store)) != self._generation:
             self._clear(present)
-        if not self._count:  # each page comes with its vectors
+        if not (held := self._count):  # each page comes with its vectors
             self._last_vector = store.value("SELECT max(n) FROM vectors") or 0
         for new in pages_after(store, int(self["id"][-1]) if self._count else 0):
             self._add(new)
+        if self._count - held > PAGE:
+            trim_heap()
         sql = f"SELECT n, passage, signs FROM vectors WHERE n > ? AND length(signs) = ? ORDER BY n LIMIT {PAGE}"
         while page := store.rows(sql, self._last_vector, self._words * 8):
             numbers, ids, signs = zip(*page, strict=True)
@@ -104,7 +107,9 @@ class Catalogue:
         self.codes: dict[str, dict[Hashable, int]] = {name: {None: 0} for name in CODED}
 
     def _add(self, page: Page) -> None:
-        columns = {name: np.frombuffer(page.columns[name], kind) for name, kind in STORED.items()}
+        columns: dict[str, NDArray[Any]] = {
+            name: np.frombuffer(page.columns[name], kind) for name, kind in STORED.items()
+        }
         first, self._count = self._count, self._count + len(columns["id"])
         if self._count > self._signs.shape[1]:
             self._arrays = {name: _grown(array, 2 * self._count) for name, array in self._arrays.items()}
