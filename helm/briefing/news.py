@@ -25,9 +25,6 @@ from helm.store.ledger import Store
 
 _OWN = "(?2 IS NULL OR project = ?2)"
 _TALLIES = {
-    "messages": f"""SELECT project, count(DISTINCT message) FROM readings JOIN events ON events.seq = message
-                    WHERE readings.seq > ?1 AND {_OWN} GROUP BY 1""",
-    "statements": f"SELECT project, count(*) FROM statements WHERE reading > ?1 AND {_OWN} GROUP BY 1",
     "decisions": f"SELECT project, count(*) FROM decisions WHERE seq > ?1 AND status = 'in_force' AND {_OWN} GROUP BY +project",
     "promises": f"SELECT project, count(*) FROM promise_mentions WHERE seq > ?1 AND promise = statement AND {_OWN} GROUP BY 1",
     "spent": f"""SELECT project, total(coalesce(cost, reserved)) AS paid FROM calls LEFT JOIN call_ends ON call = id
@@ -53,6 +50,10 @@ class News:
 
     def banked(self) -> tuple[Tally, ...]:
         counts: dict[str | None, dict[str, int]] = defaultdict(dict)
+        sql = """SELECT said_in, count(*), sum(found) FROM current_readings
+                 WHERE seq > ?1 AND (?2 IS NULL OR said_in = ?2) GROUP BY 1"""
+        for project, messages, statements in self.store.rows(sql, self.after, self.project):
+            counts[project] = {"messages": messages, "statements": statements}
         for name, sql in _TALLIES.items():
             for project, count in self.store.rows(sql, self.after, self.project):
                 counts[project][name] = count

@@ -54,7 +54,12 @@ class Talk(NamedTuple):
 
 
 def talk_in(store: Reader, scope: Scope) -> Talk:
-    talk, recent, size = f"FROM events WHERE {scope.condition} AND {_TALK}", list[Event[Message]](), 0
+    index = "events_by_conversation" if scope.conversation else "talk_by_project"
+    talk, recent, size = (
+        f"FROM events INDEXED BY {index} WHERE {scope.condition} AND {_TALK}",
+        list[Event[Message]](),
+        0,
+    )
     sql = f"SELECT seq {talk} ORDER BY unixepoch(said_at) DESC, seq DESC LIMIT {PAGE} OFFSET ?3"
     total = store.value(f"SELECT count(*) {talk}", *scope.values)
     for start in range(0, total, PAGE):
@@ -73,9 +78,14 @@ def talk_in(store: Reader, scope: Scope) -> Talk:
 
 def _lasting(store: Reader, scope: Scope, until: float) -> list[int]:
     """The latest messages that laid something down, the operator's before anyone else's."""
-    within = "AND message IN (SELECT seq FROM events WHERE conversation = ?2)" if scope.conversation else ""
-    sql = f"""SELECT DISTINCT message FROM statements WHERE {scope.condition} {within} AND confidence >= {SURE}
-              AND {_LASTING} AND (authority = 'operator') = ?4 AND said <= ?3 ORDER BY said DESC LIMIT {MOST_EARLIER}"""
+    source = "INDEXED BY lasting_by_project WHERE"
+    if scope.conversation:
+        source = (
+            "INDEXED BY statements_by_message WHERE message IN (SELECT seq FROM events WHERE conversation = ?2) AND"
+        )
+    sql = f"""SELECT DISTINCT message FROM statement_rows {source} {scope.condition} AND confidence >= {SURE} AND {_LASTING}
+              AND (authority = 'operator') = ?4 AND said <= ?3 AND EXISTS (SELECT 1 FROM current_readings WHERE seq = reading)
+              ORDER BY said DESC LIMIT {MOST_EARLIER}"""
     return [seq for own in (True, False) for seq in store.column(sql, *scope.values, until, own)][:MOST_EARLIER]
 
 

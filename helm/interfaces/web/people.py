@@ -21,7 +21,7 @@ def add(router: APIRouter, pages: Pages) -> None:
             if name:
                 known = [(entity, directory.kind_of(store, entity.id)) for entity in candidates(store, name)]
             else:
-                known = pager.cut(most_mentioned(store, pager.most, pager.skip))
+                known = list(pager.cut(most_mentioned(store, pager.most, pager.skip)))
         return pages.render("people.html", "memory", known=known, name=name, pager=pager)
 
     @router.get("/memory/people/{who}")

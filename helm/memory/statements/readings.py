@@ -72,7 +72,8 @@ def count_unread(store: Reader) -> int:
 
 def _read(tx: Transaction, event: Event[Reading]) -> None:
     for message in tx.events(Words, "WHERE id = ?", event.parents[0]):
-        tx.execute("INSERT INTO readings VALUES (?, ?, ?)", event.seq, message.seq, event.payload.extractor)
+        row = event.seq, message.seq, event.payload.extractor, message.project, len(event.payload.found)
+        tx.execute("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", *row)
         said, words = int(message.said_at.timestamp()), message.payload
         for found in event.payload.found:
             tx.execute(

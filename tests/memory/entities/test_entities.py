@@ -5,7 +5,7 @@ import pytest
 
 from helm.errors import BadInput
 from helm.memory.entities import acts
-from helm.memory.entities.cards import candidates, card_of, everyone, questions, the_entity
+from helm.memory.entities.cards import candidates, card_of, everyone, most_mentioned, questions, the_entity
 from helm.memory.entities.records import ENTITIES, EntityKind
 from helm.memory.forgetting import forget
 from helm.memory.indexing import Indexer
@@ -166,3 +166,15 @@ def test_a_rebuild_gives_identical_tables(store, talk):
     rebuild(store)
     assert all(before)
     assert [store.rows(f"SELECT * FROM {table}") for table in ENTITIES.tables] == before
+
+
+def test_the_most_mentioned_follow_the_scope_and_erasure(store, talk):
+    def names(**options):
+        return [entity.name for entity, _ in most_mentioned(store, 5, **options)]
+
+    talk("Tomás Berg is a painter.", project="studio")
+    said = talk("Astrid Lund lives by the sea.", "Astrid Lund has a boat.", "Astrid Lund hates mornings.")
+    assert (names(), names(skip=1), names(project="studio")) == (["Astrid Lund", "Tomás Berg"], *[["Tomás Berg"]] * 2)
+    forget(store, said)
+    assert names() == ["Tomás Berg"]
+    assert store.value("SELECT sum(times) FROM mention_tallies") == store.value("SELECT count(*) FROM mention_rows")

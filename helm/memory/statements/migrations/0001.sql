@@ -3,7 +3,9 @@
 CREATE TABLE readings (
     seq INTEGER PRIMARY KEY REFERENCES payloads ON DELETE CASCADE,
     message INTEGER NOT NULL,
-    extractor INTEGER NOT NULL
+    extractor INTEGER NOT NULL,
+    said_in TEXT, -- the message's project
+    found INTEGER NOT NULL -- statements
 ) STRICT;
 CREATE INDEX readings_by_message ON readings (message);
 
