@@ -64,11 +64,12 @@ def filler(real: list[Turn]) -> Iterator[tuple[int, Turn]]:
             )
 
 
-def build(store: Store, embedder: Embedder, haystacks: list[Haystack], size: int) -> None:
-    load(store, embedder, haystacks)
-    real, chance = [turn for haystack in haystacks for turn in haystack.turns], np.random.default_rng(0)
-    vectors, turns, intake = embedder.embed([turn.text for turn in real]), filler(real), 0.0
-    for done in range(len(real), size, BATCH):
+def pad(store: Store, embedder: Embedder, real: list[Turn], held: int, size: int) -> None:
+    """Add filler to a store that holds some messages already."""
+    store.db.pragma("cache_size", -2_000_000)
+    chance, turns, intake = np.random.default_rng(0), islice(filler(real), held, None), 0.0
+    vectors = embedder.embed([turn.text for turn in real])
+    for done in range(held, size, BATCH):
         batch = list(islice(turns, min(BATCH, size - done)))
         mixed = vectors[[place for place, _ in batch]] + 0.6 * vectors[chance.integers(len(real), size=len(batch))]
         mixed += chance.normal(0, 0.6 / embedder.dimensions**0.5, mixed.shape)
@@ -84,7 +85,7 @@ def build(store: Store, embedder: Embedder, haystacks: list[Haystack], size: int
                 tx.execute(sql, seq << PLACE_BITS, seq, signs(vector), quantised(vector))
             tx.move_cursor(readings.CURSOR, tx.tip.seq)
             tx.move_cursor(unembedded.CURSOR, tx.value("SELECT max(id) FROM passages"))
-    print(f"intake {(size - len(real)) / intake:.0f} messages/s", flush=True)
+    print(f"intake {(size - held) / intake:.0f} messages/s", flush=True)
 
 
 def helm(store: Store, *arguments: str) -> float:
@@ -130,7 +131,9 @@ def main() -> None:
     store, embedder = open_store(prepare_home(arguments.home)), Embedder(Models().embedder)
     haystacks = locomo(arguments.data)
     if not store.head().seq:
-        build(store, embedder, haystacks, arguments.size)
+        load(store, embedder, haystacks)
+        real = [turn for haystack in haystacks for turn in haystack.turns]
+        pad(store, embedder, real, len(real), arguments.size)
     if arguments.exact:
         compare_with_exact(store, embedder, haystacks, arguments.exact)
     else:
