@@ -4,7 +4,6 @@ The store is recall_scale.py's filler, with every other message the operator's a
 statement is compared with all of theirs. Its past is indexed as earlier dreams would have left it, but not judged.
 """
 
-import argparse
 import tempfile
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -14,7 +13,7 @@ from unittest.mock import patch
 
 from recall_data import Turn, locomo
 from recall_quality import append
-from recall_scale import BATCH, filler, helm
+from recall_scale import BATCH, filler, helm, parser_of_stores
 
 from helm.dream import beliefs, contradictions
 from helm.dream.leanings import read_leanings
@@ -49,11 +48,7 @@ def build(store: Store, real: list[Turn], size: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds locomo/")
-    parser.add_argument("home", type=Path, help="where the store is kept between runs")
-    parser.add_argument("size", type=int, help="messages")
-    arguments = parser.parse_args()
+    arguments = parser_of_stores(__doc__).parse_args()
     store = open_store(prepare_home(arguments.home))
     *past, today = (haystack.turns for haystack in locomo(arguments.data))
     if not store.head().seq:

@@ -4,7 +4,6 @@ The store is dream_scale.py's, banked up to 100,000 messages. Beyond that it has
 banked. One LoCoMo conversation is added as a project, and is the news since the last digest. Each run adds a little.
 """
 
-import argparse
 import os
 import tempfile
 import time
@@ -16,6 +15,7 @@ import everything_served as served
 import psutil
 from everything_clock import Clock
 from everything_home import Blanks, dream_without_backup, prepared
+from recall_scale import parser_of_stores
 
 from helm.home.paths import Home, prepare_home
 from helm.home.supervisor import processes
@@ -101,10 +101,7 @@ def report(clock: Clock) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds locomo/")
-    parser.add_argument("home", type=Path, help="where the store is kept between runs")
-    parser.add_argument("size", type=int, help="messages")
+    parser = parser_of_stores(__doc__)
     parser.add_argument("--slow", action="store_true", help="also dream, verify, backup, export and rebuild")
     arguments = parser.parse_args()
     store, clock = prepared(arguments.data, prepare_home(arguments.home.resolve()), arguments.size), Clock()

@@ -121,11 +121,16 @@ def compare_with_exact(store: Store, embedder: Embedder, haystacks: list[Haystac
     print(f"hits in common {100 * mean(len(a & b) / len(b) for a, b in zip(*found, strict=True)):.1f}%")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parser_of_stores(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds locomo/")
     parser.add_argument("home", type=Path, help="where the store is kept between runs")
     parser.add_argument("size", type=int, help="messages")
+    return parser
+
+
+def main() -> None:
+    parser = parser_of_stores(__doc__)
     parser.add_argument("--exact", type=int, metavar="N", help="instead, compare every Nth question with exact search")
     arguments = parser.parse_args()
     store, embedder = open_store(prepare_home(arguments.home)), Embedder(Models().embedder)
