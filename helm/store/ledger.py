@@ -11,7 +11,7 @@ import apsw
 from helm.errors import HelmError
 from helm.home.keys import saved_keys
 from helm.home.locks import locked
-from helm.home.paths import Home, write_private
+from helm.home.paths import Home, disk_full, write_private
 from helm.store.anchor import Anchor
 from helm.store.connection import connect, opening_lock
 from helm.store.custody import key_of_home
@@ -85,7 +85,7 @@ class Store(Reader):
             yield
             self.db.execute("COMMIT")
         except apsw.FullError as error:
-            raise HelmError(f"The disk that holds {self.home.root} is full. Free some space and try again.") from error
+            raise disk_full(self.home.root) from error
         except apsw.BusyError as error:
             raise HelmError("Another Helm command has held the store for minutes. Try again when it ends.") from error
         finally:
