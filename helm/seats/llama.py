@@ -64,7 +64,6 @@ class Llama:
         _start()
         loading = native.llama_model_default_params()
         loading.n_gpu_layers = -1  # all of them, if there is a GPU
-        loading.load_mode = native.LLAMA_LOAD_MODE_NONE  # mapped, the file stays resident beside its repacked copy
         loading.load_mode = (
             native.LLAMA_LOAD_MODE_NONE
         )  # the weights are repacked, so mapping the file holds them twice
