@@ -16,6 +16,7 @@ from helm.home.locks import locked
 from helm.home.settings import Settings
 from helm.orders import outbox
 from helm.orders.events import Posted
+from helm.projects.lineage import members
 from helm.store.events import Authority, Event, id_of
 from helm.store.ledger import Reader, Store, Transaction
 
@@ -63,13 +64,15 @@ def latest_digest(store: Reader, project: str | None = None, on: date | None = N
     start = datetime.combine(on, time()).astimezone() if on else None
     span = (start.timestamp(), start_of_day(start, 1).timestamp()) if start else (None, None)
     clause = "WHERE seq = (SELECT max(seq) FROM digests WHERE ?1 IS NULL OR (at >= ?1 AND at < ?2))"
-    return next((_within(event.payload.digest, project) for event in store.events(Digested, clause, *span)), None)
+    return next(
+        (_within(store, event.payload.digest, project) for event in store.events(Digested, clause, *span)), None
+    )
 
 
 def past_digests(store: Reader, project: str | None = None) -> list[Digest]:
     """The last of each day, oldest first."""
     clause = "WHERE seq IN (SELECT max(seq) FROM digests GROUP BY date(at, 'unixepoch', 'localtime')) ORDER BY seq"
-    return [_within(event.payload.digest, project) for event in store.events(Digested, clause)]
+    return [_within(store, event.payload.digest, project) for event in store.events(Digested, clause)]
 
 
 def digest_days(store: Reader, most: int) -> list[date]:
@@ -130,11 +133,12 @@ def _gist(digest: Digest) -> object:
     return [(item.id, item.text) for item in digest.items], digest.banked, digest.to_review
 
 
-def _within(digest: Digest, project: str | None) -> Digest:
+def _within(store: Reader, digest: Digest, project: str | None) -> Digest:
     if project is None:
         return digest
+    own = members(store, project)
     sections = {
-        name: Section(tuple(item for item in section.items if item.project == project))
+        name: Section(tuple(item for item in section.items if item.project in own))
         for name, section in digest.sections.items()
     }
-    return replace(digest, banked=tuple(t for t in digest.banked if t.project == project), to_review=0, **sections)
+    return replace(digest, banked=tuple(t for t in digest.banked if t.project in own), to_review=0, **sections)

@@ -13,6 +13,7 @@ from helm.memory.beliefs.records import Belief, beliefs
 from helm.memory.promises.matters import Direction
 from helm.memory.promises.owed import Promise, promises_near
 from helm.memory.truth.conflicts import conflicts
+from helm.projects.lineage import owns
 from helm.prose import counted, one_line
 from helm.store.events import id_of
 from helm.store.ledger import Store
@@ -60,9 +61,7 @@ def _candidates(store: Store, project: str | None, now: datetime) -> Iterator[Ne
         if weight > 0:
             pressing = promise.due is not None and not promise.overdue
             yield Need(weight, promise_item(store, promise, why), pressing)
-    for order in store.column(
-        "SELECT id FROM orders WHERE status = 'waiting' AND (?1 IS NULL OR project = ?1)", project
-    ):
+    for order in store.column(f"SELECT id FROM orders WHERE status = 'waiting' AND {owns('?1')}", project):
         yield Need(80, waiting_item(store, order), pressing=True)
     for conflict in conflicts(store, project):
         if conflict.against_decision:
@@ -94,7 +93,7 @@ def _dates(store: Store, project: str | None, now: datetime) -> Iterator[Need]:
     sql = f"""SELECT s.id, s.text, min(d.start), s.said, s.project, events.id
               FROM statement_dates AS d CROSS JOIN statements AS s ON s.id = d.statement JOIN events ON seq = s.message
               WHERE d.start >= ?1 AND d.start < ?2 AND d.stop - d.start <= {DAY + 3600} AND d.stop > ?3 AND s.said < ?1
-                  AND s.authority = 'operator' AND (?4 IS NULL OR s.project = ?4)
+                  AND s.authority = 'operator' AND {owns("?4", "+s.project")}
                   AND s.kind IN ('fact', 'objective', 'constraint', 'decision', 'commitment')
                   AND NOT EXISTS (SELECT 1 FROM promise_mentions WHERE statement = s.id)
                   AND NOT EXISTS (SELECT 1 FROM superseded WHERE statement = s.id)

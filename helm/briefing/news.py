@@ -19,11 +19,12 @@ from helm.orders.events import Posted
 from helm.orders.records import events_of, filing
 from helm.orders.reminders import reminders
 from helm.projects.identity import project_names
+from helm.projects.lineage import owns
 from helm.prose import counted, one_line
 from helm.store.events import SHORT_ID, id_of
 from helm.store.ledger import Store
 
-_OWN = "(?2 IS NULL OR project = ?2)"
+_OWN = owns("?2", "+project")
 _TALLIES = {
     "decisions": f"SELECT project, count(*) FROM decisions WHERE seq > ?1 AND status = 'in_force' AND {_OWN} GROUP BY +project",
     "promises": f"SELECT project, count(*) FROM promise_mentions WHERE seq > ?1 AND promise = statement AND {_OWN} GROUP BY 1",

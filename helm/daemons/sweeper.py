@@ -13,7 +13,7 @@ from helm.home.settings import Settings, load_settings
 if TYPE_CHECKING:
     from helm.store.ledger import Store
 
-POLL = 0.1  # seconds between looks at `PRAGMA data_version`
+POLL = 0.2  # seconds between looks at `PRAGMA data_version`
 RESCAN, BLIND_RESCAN = 45, 5  # seconds between scans that no event asked for
 INBOX = 2  # seconds between looks at drop folders and repositories
 

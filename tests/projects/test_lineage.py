@@ -1,9 +1,11 @@
 import random
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 
 from helm.briefing import review
+from helm.briefing.digest import present_digest
 from helm.errors import BadInput
 from helm.home.tokens import Caller
 from helm.memory.decisions.acts import decide
@@ -227,3 +229,10 @@ def test_the_commands(helm, store):
     assert "Each tile is" in helm("log", "-p", "world").stdout
     assert "also atlas; merged into world" in helm("projects").stdout
     assert "An edge is one of" in helm.fails("project", "link", "globe", "likes", "world")
+
+
+def test_a_digest_of_a_project_covers_what_was_merged_into_it(store, talk):
+    talk("I've decided the ferry runs hourly.", project="old")
+    talk("The pier is closed on Mondays.", project="new")
+    merging.merge(store, find_project(store, "old"), new := find_project(store, "new"))
+    assert "ferry runs hourly" in present_digest(store, datetime.now(UTC), new).decided.items[0].text
