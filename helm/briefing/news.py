@@ -51,8 +51,8 @@ class News:
 
     def banked(self) -> tuple[Tally, ...]:
         counts: dict[str | None, dict[str, int]] = defaultdict(dict)
-        sql = """SELECT said_in, count(*), sum(found) FROM current_readings
-                 WHERE seq > ?1 AND (?2 IS NULL OR said_in = ?2) GROUP BY 1"""
+        sql = f"""SELECT said_in, count(*), sum(found) FROM current_readings
+                 WHERE seq > ?1 AND {owns("?2", "+said_in")} GROUP BY 1"""
         for project, messages, statements in self.store.rows(sql, self.after, self.project):
             counts[project] = {"messages": messages, "statements": statements}
         for name, sql in _TALLIES.items():
