@@ -10,7 +10,7 @@ import pytest
 
 from helm.errors import BadInput
 from helm.memory.words import Message, Source, remember
-from helm.store.events import Authority, Erased, key_of
+from helm.store.events import Authority, key_of
 from helm.store.ledger import StoreDamaged
 from helm.store.log import read_log
 from helm.store.verify import verify
@@ -135,9 +135,7 @@ def test_nothing_is_written_onto_a_truncated_ledger(store, unguarded):
 def test_an_erased_payload_leaves_the_files_and_the_chain_still_verifies(store, home):
     event = say(store, "The safe is behind the zanzibar painting.")
     assert b"zanzibar" in bytes_in(home)
-    with store.write() as tx:
-        tx.append(Erased((event.id,)), Authority.OPERATOR)
-        tx.execute("DELETE FROM payloads WHERE seq = ?", event.seq)
+    erase(store, [event.id])
     assert verify(store).ok
     assert [line.erased for line in read_log(store)] == [True, False]
     store.close()
