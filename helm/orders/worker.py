@@ -14,7 +14,7 @@ from helm.orders.records import filing
 from helm.store.ledger import Store
 
 SLOTS = 2
-POLL = 0.1  # seconds between looks at `PRAGMA data_version`
+POLL = 0.2  # seconds between looks at `PRAGMA data_version`
 CLOCK = 1  # seconds between looks at what has fallen due
 
 

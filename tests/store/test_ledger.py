@@ -10,6 +10,7 @@ import pytest
 
 from helm.errors import BadInput
 from helm.memory.words import Message, Source, remember
+from helm.store.erase import erase
 from helm.store.events import Authority, key_of
 from helm.store.ledger import StoreDamaged
 from helm.store.log import read_log
