@@ -110,3 +110,9 @@ def test_any_text_is_cut_into_single_lines_that_lead_backwards():
 
 def test_the_command_needs_a_scope(helm):
     assert "--project" in helm.fails("capsule")
+
+
+def test_a_brief_admission_is_kept_with_what_it_admits(store, talk):
+    reply = "The ledger keeps no copy of the invoices. I misread it. They are only in the mail archive."
+    talk(*WORK, "where are the invoices?", ("assistant", reply), project="mill")
+    assert reply in section(capsule(store), Section.CORRECTED)

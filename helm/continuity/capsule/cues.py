@@ -30,7 +30,8 @@ EXPLAINS = _cue(
     r"|instead of|rather than|trade-?off|turns out|otherwise|recommend\w*|workaround)\b"
 )
 KILLS = _cue(
-    r"\b(?:rule[sd] out|(?:did|does|wo)n't (?:work|help|matter)|dead end|red herring|(?:not|n't) the (?:cause|culprit|problem))\b"
+    r"\b(?:rule[sd] out|(?:did|does|wo)n't (?:work|help|matter)|reverted|rolled back"
+    r"|dead end|red herring|(?:not|n't) the (?:cause|culprit|problem))\b"
 )
 OWED = _cue(
     r"\b(?:still (?:needs?|to do|open|outstanding|pending|unknown|unresolved)|not yet|todo(?=:)|follow[- ]up|open question|unresolved"

@@ -44,10 +44,14 @@ def _pieces(exchange: Exchange, said: Said) -> Iterator[Piece]:
     evidence, sections = (message.id, *filter(None, [said.answers])), list(_sections(exchange, said))
     for place, (remark, stated, section) in enumerate(zip(said.remarks, said.stated, sections, strict=True)):
         text, size = remark.text, len(said.terms[place])
-        if stated.standing == "gone" or size < 2 - (text.endswith(":") or text.startswith("`")):
+        if stated.standing == "gone" or size < 2 - (
+            text.endswith(":") or text.startswith("`") or _owns_up(said, place)
+        ):
             continue
         # A detail is lost on a reader who has not been told what the message is about.
         lead = remark.lead if remark.lead is not None and sections[remark.lead] is section else heads.get(section)
+        if _owns_up(said, place) and place:
+            lead, heads[section] = place - 1, place
         if (size > 2 or cues.RETRACTS.search(text)) and not (said.typed or cues.NARRATES.match(text)):
             heads.setdefault(section, place)
         weight = _WORTH[section] * _weight(exchange, said, place)
@@ -55,6 +59,12 @@ def _pieces(exchange: Exchange, said: Said) -> Iterator[Piece]:
         yield Piece(
             section, text + (f" ({stated.standing})" if stated.standing else ""), weight, evidence, speaker, place, lead
         )
+
+
+def _owns_up(said: Said, place: int) -> bool:
+    """So briefly, as in "I misread it", that only the remark before says to what."""
+    brief = not said.typed and place < len(said.remarks) and len(said.terms[place]) <= 2
+    return brief and bool(cues.RETRACTS.search(said.remarks[place].text))
 
 
 def _weight(exchange: Exchange, said: Said, place: int) -> float:
@@ -71,6 +81,7 @@ def _weight(exchange: Exchange, said: Said, place: int) -> float:
         (not said.typed and exchange.from_end not in range(UNDER_WAY) and cues.SUGGESTS.search(text), 0.6),
         (remark.depth > 1, 0.8),
         (cues.CONCEDES.search(text) and not said.typed and len(said.terms[place]) > 2, 2),
+        (_owns_up(said, place), 4),
         (said.typed and said.stated[place].kind in _SETTLING, 1.5),
         (remark.stressed, 1.2),
         (cues.EXPLAINS.search(text), 1.35),
@@ -85,7 +96,7 @@ def _sections(exchange: Exchange, said: Said) -> Iterator[Section]:
     for place, (remark, stated) in enumerate(zip(said.remarks, said.stated, strict=True)):
         text = remark.text
         conceding = CONCESSION if not said.typed and said.is_a(place, "concession", cues.CONCEDES) else conceding - 1
-        if conceding > 0 and not cues.NARRATES.match(text):
+        if (conceding > 0 or _owns_up(said, place + 1)) and not cues.NARRATES.match(text):
             yield Section.CORRECTED
         elif not said.typed and (cues.NARRATES.match(text) or is_question(text)):
             parting = exchange.from_end == 0 and said is exchange.said[-1] and place >= len(said.remarks) - 3
