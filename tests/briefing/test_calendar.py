@@ -289,3 +289,14 @@ def test_a_feed_from_end_to_end(helm):
     assert holders() == ["keys.json"]
     helm("calendar", "remove", "work")
     assert (holders(), helm.json("calendar")) == ([], [])
+
+
+def test_a_forgotten_series_stays_out_as_its_later_dates_come_within_reach(store, connect):
+    weekly = [event(title, ":20260303T100000", "RRULE:FREQ=WEEKLY") for title in ("Therapy", "Choir")]
+    connect(*weekly)
+    first_choir = select(store, Selection(query="choir"))[:1]
+    forget(store, [*select(store, Selection(query="therapy")), *first_choir])
+    choirs = len(select(store, Selection(query="choir")))
+    connect(*weekly, now=at(70))
+    assert select(store, Selection(query="therapy")) == []
+    assert len(select(store, Selection(query="choir"))) > choirs

@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -342,3 +343,14 @@ def test_from_connect_to_disconnect_through_a_running_helm(helm, store):
     api.close()
     assert "zebra" not in str(api.sent)
     assert not [path for path in helm.home.root.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
+
+
+def test_a_quotation_of_helms_own_reply_is_not_kept(store):
+    with store.write() as tx:
+        reply = Message("The ferry leaves at nine, sir.", Source("chat"), route="answer")
+        tx.append(reply, Authority.ASSISTANT, conversation=talking.chat(store))
+    head = store.head()
+    assert "my own words" in talking.keep_quoted(
+        store, "1", SimpleNamespace(forward_origin=None), "ferry leaves at nine", 1
+    )
+    assert store.head() == head
