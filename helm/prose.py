@@ -1,6 +1,13 @@
 """Small turns of phrase that every part of Helm shares."""
 
+import re
 from datetime import datetime
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("", text)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

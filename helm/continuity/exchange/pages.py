@@ -11,14 +11,13 @@ from helm.continuity.knowtext import knowtext
 from helm.memory.decisions.rulings import decisions_where
 from helm.memory.words import PROSE, Words
 from helm.projects.identity import project_names
-from helm.prose import day, one_line
+from helm.prose import day, one_line, printable
 from helm.store.events import SHORT_ID, Event, id_of
 from helm.store.ledger import listed
 from helm.store.masking import MASK
 from helm.sweep.formats.exports import PAGE_MARK
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&#|~!$]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SPOKEN = "type IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)"
 _TYPES = listed(kind.TYPE for kind in PROSE)
 
@@ -98,7 +97,7 @@ class _Pages:
         return self._plain(self._names.get(project or "", "no project"))
 
     def _plain(self, text: str, width: int = 200) -> str:
-        return _ACTIVE.sub(r"\\\g<0>", one_line(_CONTROL.sub("", self._masked(text)), width))
+        return _ACTIVE.sub(r"\\\g<0>", one_line(printable(self._masked(text)), width))
 
     def _masked(self, text: str) -> str:
         for secret in self._secrets:
@@ -107,6 +106,6 @@ class _Pages:
 
 
 def _fenced(text: str) -> str:
-    text = _CONTROL.sub("", text)
+    text = printable(text)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

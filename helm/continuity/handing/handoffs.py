@@ -97,6 +97,7 @@ def _cited(capsule: Capsule, section: Section) -> tuple[str, ...]:
 
 def _described(store: Reader, events: list[Event[HandedOff]]) -> list[Handoff]:
     names = project_names(store)
+    returned = {project: returns(store, project) for project in {event.project for event in events}}
     return [
         Handoff(
             id=event.id,
@@ -105,7 +106,7 @@ def _described(store: Reader, events: list[Event[HandedOff]]) -> list[Handoff]:
             project_id=event.project,
             sources=event.parents,
             response=_response(store, event),
-            returns=tuple(own.id for own in returns(store, event.project) if own.handoff == event.id),
+            returns=tuple(own.id for own in returned[event.project] if own.handoff == event.id),
             **{field: getattr(event.payload, field) for field in HandedOff.__struct_fields__},
         )
         for event in events

@@ -10,8 +10,9 @@ import typer
 from helm.errors import HelmError
 from helm.home.paths import Home, find_home
 from helm.interfaces.cli import orders
-from helm.interfaces.cli.output import AsJson, InProject, OffRecord, dim, emit_json, note, printable, say
+from helm.interfaces.cli.output import AsJson, InProject, OffRecord, dim, emit_json, note, say
 from helm.interfaces.cli.running import start
+from helm.prose import printable
 from helm.store.events import SHORT_ID
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ import typer
 
 from helm.errors import BadInput, HelmError
 from helm.interfaces.cli.opening import the_store
-from helm.interfaces.cli.output import AsJson, InProject, emit_json, note, printable, say
+from helm.interfaces.cli.output import AsJson, InProject, emit_json, note, say
+from helm.prose import printable
 from helm.store.events import SHORT_ID, Authority, Event
 
 if TYPE_CHECKING:

@@ -1,21 +1,16 @@
 """What commands print. Stored text is data, so nothing in it reaches the terminal as an escape sequence."""
 
-import re
 import sys
 from typing import Annotated
 
 import msgspec
 import typer
 
+from helm.prose import printable
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 InProject = Annotated[str | None, typer.Option("--project", "-p", help="Only this project.", metavar="NAME")]
 OffRecord = Annotated[bool, typer.Option("--off-record", help="Keep nothing that is said.")]
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub("", text)
 
 
 def emit_json(value: object) -> None:

@@ -10,8 +10,8 @@ import typer
 
 from helm.errors import BadInput
 from helm.interfaces.cli.opening import the_store
-from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, printable, say
-from helm.prose import day, one_line
+from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
+from helm.prose import day, one_line, printable
 from helm.store.events import SHORT_ID
 
 if TYPE_CHECKING:

@@ -5,9 +5,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from helm.interfaces.cli.output import printable
 from helm.orders.records import Order
-from helm.prose import counted, one_line
+from helm.prose import counted, one_line, printable
 from helm.store.events import SHORT_ID
 from helm.tetraform.session import FRICTION, Cycle, Session
 

@@ -9,7 +9,8 @@ import typer
 
 from helm.errors import BadInput
 from helm.interfaces.cli.opening import the_store
-from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, printable, say
+from helm.interfaces.cli.output import AsJson, InProject, dim, emit_json, note, say
+from helm.prose import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
